@@ -1,0 +1,1 @@
+"""Batched, differentiable geometry. Quaternions are wxyz; a twist is (rotation vector, translation)."""

@@ -1,0 +1,1 @@
+"""A desktop inspector for dynamic 3D Gaussian scenes."""
