@@ -1,0 +1,1 @@
+"""The demo: toys that fly, swim, tumble, spin and sway over a still floor."""
