@@ -1,0 +1,65 @@
+"""What a renderer returns, and picking from it."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gsviewer.rendering.arrays import Floats
+from gsviewer.rendering.camera import Camera
+
+
+class Pixels(NamedTuple):
+    rgb: NDArray[np.uint8]  # (H, W, 3)
+    depth: NDArray[np.float32]  # (H, W)
+    rows: NDArray[np.int32]  # (H, W)
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    rgb: NDArray[np.uint8] = field(repr=False)  # (H, W, 3)
+    camera: Camera = field(repr=False)
+    renderer: str  # the one that drew it
+    note: str  # why that is not the one asked for, or ""
+    complete: bool  # False if the budget left Gaussians out
+    # gsplat cannot tell rows, so there they are found on the CPU, and only if somebody asks.
+    _find_pixels: Callable[[], Pixels] = field(repr=False)
+
+    @property
+    def depth(self) -> NDArray[np.float32]:
+        """(H, W) the camera z of what `rows` names; infinite where nothing is."""
+        return self._pixels.depth
+
+    @property
+    def rows(self) -> NDArray[np.int32]:
+        """(H, W) the row of the Gaussian at which each pixel becomes half opaque, or -1."""
+        return self._pixels.rows
+
+    def pick(self, x: float, y: float, radius: float = 0) -> int | None:
+        """The row under a position in the picture, or else the nearest within `radius` pixels."""
+        hit = self._nearest_hit(x, y, radius)
+        return None if hit is None else int(self.rows[hit])
+
+    def point_at(self, x: float, y: float, radius: float = 0) -> Floats | None:
+        """The point of the world, (3,), under a position, at the depth of what `pick` finds there."""
+        hit = self._nearest_hit(x, y, radius)
+        return None if hit is None else self.camera.unproject(x, y, float(self.depth[hit]))
+
+    @cached_property
+    def _pixels(self) -> Pixels:
+        return self._find_pixels()
+
+    def _nearest_hit(self, x: float, y: float, radius: float) -> tuple[int, int] | None:
+        column, line, reach = math.floor(x), math.floor(y), math.ceil(radius)
+        top, left = max(line - reach, 0), max(column - reach, 0)
+        window = self.rows[top : max(line + reach + 1, 0), left : max(column + reach + 1, 0)]
+        hits = np.argwhere(window >= 0) + np.array([top, left])
+        distances = np.hypot(*(hits - [line, column]).T)
+        if not (distances <= radius).any():
+            return None
+        line, column = hits[distances.argmin()]
+        return line, column
