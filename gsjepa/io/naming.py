@@ -1,0 +1,64 @@
+"""What file names say: the order of frames, and which belong to one sequence."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from decimal import Decimal
+from itertools import pairwise
+from pathlib import Path
+
+_NUMBER = re.compile(r"\d+(?:\.\d+)?")
+
+
+def natural_order(paths: Iterable[Path]) -> list[Path]:
+    """1, 2, 10; and 0.25 before 0.5."""
+
+    def key(path: Path) -> list[str | Decimal]:
+        pieces = re.split(f"({_NUMBER.pattern})", str(path).casefold())
+        return [Decimal(piece) if place % 2 else piece for place, piece in enumerate(pieces)]
+
+    return sorted(paths, key=lambda path: (key(path), path))
+
+
+def numbers(path: Path) -> tuple[Decimal, ...]:
+    return tuple(map(Decimal, _NUMBER.findall(path.name)))
+
+
+def pattern(path: Path) -> str:
+    return _NUMBER.sub("#", path.name.casefold())
+
+
+def series(paths: Iterable[Path]) -> list[list[Path]]:
+    """Entries of one folder, grouped into the runs whose names differ only in a frame number."""
+    groups = _grouped(natural_order(paths), pattern)
+    return [run for group in groups for run in _split_takes(group)]
+
+
+def gaps(frames: Sequence[Path]) -> list[tuple[Path, Path]]:
+    """The neighbours between which evenly numbered frames skip a number."""
+    varying = [field for field in zip(*map(numbers, frames), strict=False) if len(set(field)) > 1]
+    if len(varying) != 1:
+        return []
+    steps = [later - earlier for earlier, later in pairwise(varying[0])]
+    usual = min(steps)
+    if usual <= 0 or steps.count(usual) <= len(steps) / 2:
+        return []
+    return [pair for pair, step in zip(pairwise(frames), steps, strict=True) if step >= 2 * usual]
+
+
+def _split_takes(group: list[Path]) -> list[list[Path]]:
+    """cam0_1, cam0_2, cam1_1, cam1_2 are two sequences: two numbers vary, and the frame numbers repeat."""
+    varying = [field for field in zip(*map(numbers, group), strict=True) if len(set(field)) > 1]
+    if len(varying) != 2:
+        return [group]
+    takes, frames = sorted(varying, key=lambda field: len(set(field)))
+    if len(set(frames)) == len(frames):
+        return [group]
+    return _grouped(group, dict(zip(group, takes, strict=True)).__getitem__)
+
+
+def _grouped(paths: Iterable[Path], key: Callable[[Path], Hashable]) -> list[list[Path]]:
+    groups = defaultdict(list)
+    for path in paths:
+        groups[key(path)].append(path)
+    return list(groups.values())
