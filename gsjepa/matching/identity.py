@@ -1,0 +1,109 @@
+"""Identity that needs no transport: persistent ids (eq. 54), and rows that keep their order."""
+
+import numpy as np
+import torch
+from scipy.spatial import KDTree
+
+from gsjepa.matching.arrays import Floats, Mask, Rows, array, spread_over
+from gsjepa.scene import Gaussians
+
+_CHECKED_ROWS = 2000
+_NEIGHBOURS = 8
+_STRAYS = 0.004  # the share of rows that may leave their neighbours, as floaters do
+
+
+def usable_ids(state: Gaussians) -> Mask:
+    """(N,) the valid rows whose id is present and is theirs alone."""
+    if state.ids is None:
+        return np.zeros(len(state), bool)
+    ids = array(state.ids)
+    usable = array(state.valid) & (ids >= 0)
+    if (ids[1:] > ids[:-1]).all():
+        return usable
+    ordered = np.sort(ids[usable])
+    return usable & ~np.isin(ids, ordered[1:][ordered[1:] == ordered[:-1]])
+
+
+def persistent_partners(a: Gaussians, b: Gaussians) -> Rows:
+    """(N,) the row of `b` that has each row's id, where that id is usable in both; else -1."""
+    partners = np.full(len(a), -1)
+    if a.ids is None or b.ids is None:
+        return partners
+    ids_a, ids_b, usable_a, usable_b = array(a.ids), array(b.ids), usable_ids(a), usable_ids(b)
+    if np.array_equal(ids_a, ids_b):
+        return np.where(usable_a & usable_b, np.arange(len(a)), -1)
+    rows_a, rows_b = np.flatnonzero(usable_a), np.flatnonzero(usable_b)
+    if len(rows_a) and len(rows_b):
+        wanted, offered = ids_a[rows_a], ids_b[rows_b]
+        most = max(wanted.max(), offered.max())
+        if most < 16 * (len(a) + len(b)):  # a table is several times faster than sorting
+            table = np.full(most + 1, -1)
+            table[offered] = rows_b
+            partners[rows_a] = table[wanted]
+        else:
+            _, shared_a, shared_b = np.intersect1d(wanted, offered, assume_unique=True, return_indices=True)
+            partners[rows_a[shared_a]] = rows_b[shared_b]
+    return partners
+
+
+def same_rows(a: Gaussians, b: Gaussians) -> Rows:
+    """(N,) each row's own number, where that row is valid in both states; else -1."""
+    shared = min(len(a), len(b))
+    partners = np.full(len(a), -1)
+    partners[:shared] = np.where(array(a.valid)[:shared] & array(b.valid)[:shared], np.arange(shared), -1)
+    return partners
+
+
+def rows_are_identities(a: Gaussians, b: Gaussians) -> bool:
+    """Whether row i of `a` is row i of `b`: nearly every row keeps its looks or moves with its neighbours."""
+    if len(a) != len(b):
+        return False
+    both = array(a.valid) & array(b.valid)
+    if both.sum() < 2:
+        return bool(both.any())
+    if not both.all():
+        a, b = a[both], b[both]
+    if torch.equal(a.means, b.means) or any(
+        _is_a_fingerprint(getattr(a, name), getattr(b, name)) for name in ("opacities", "colors", "scales")
+    ):
+        return True
+
+    before, after = array(a.means).astype(np.float64), array(b.means).astype(np.float64)
+    rows = spread_over(len(a), _CHECKED_ROWS)
+    count = min(_NEIGHBOURS, max(len(a) // 6, 2), len(a) - 1)
+    tree = KDTree(before, leafsize=64, balanced_tree=False, compact_nodes=False)
+    apart, neighbours = tree.query(before[rows], range(2, count + 2))
+    stretch = np.median(abs(np.linalg.norm(after[neighbours] - after[rows, None], axis=2) - apart), 1)
+    kept = stretch <= 0.5 * apart.mean(1)
+    kept |= _keeps_its_looks(a, b, rows, neighbours)
+    # Noise may outdo the spacing, but unlike a reordering it has no long jumps.
+    noise = np.median(stretch)
+    radius = np.median(np.linalg.norm(before[rows] - np.median(before[rows], 0), axis=1))
+    if noise < 0.15 * radius:
+        kept |= stretch <= 4 * noise
+    return bool((~kept).mean() <= _STRAYS)
+
+
+def _is_a_fingerprint(before: torch.Tensor, after: torch.Tensor) -> bool:
+    """An attribute that is unchanged in every row, and differs between most rows."""
+    if not torch.equal(before, after):
+        return False
+    rows = spread_over(len(before) - 1, _CHECKED_ROWS)
+    values = array(before).reshape(len(before), -1)
+    return bool((values[rows] != values[rows + 1]).any(1).mean() > 0.8)
+
+
+def _keeps_its_looks(a: Gaussians, b: Gaussians, rows: Rows, neighbours: Rows) -> Mask:
+    def looks(state: Gaussians, chosen: Rows) -> Floats:
+        sizes = np.log(np.sort(abs(array(state.scales)[chosen])) + 1e-30)
+        return np.concatenate(
+            [sizes, array(state.colors)[chosen], array(state.opacities)[chosen][..., None]], -1
+        )
+
+    own = looks(a, rows)
+    change, rivals = abs(looks(b, rows) - own), abs(looks(b, neighbours) - own[:, None])
+    typical = rivals.mean((0, 1))
+    weights = (typical > 1e-4) / np.maximum(
+        typical * np.maximum(change.mean(0), 0.05 * typical), 1e-12
+    ) ** 0.5
+    return change @ weights < 0.5 * np.median(rivals @ weights, 1)

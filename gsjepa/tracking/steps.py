@@ -1,0 +1,32 @@
+"""From one frame to another, by the cheapest means that is safe."""
+
+import numpy as np
+
+from gsjepa.matching import Match
+from gsjepa.matching.arrays import Rows, array
+from gsjepa.matching.identity import persistent_partners, rows_are_identities, same_rows, usable_ids
+from gsjepa.progress import Progress
+from gsjepa.scene import Gaussians
+
+# Frames are unrelated when less of the smaller one than this finds a partner.
+_RELATED = 0.25
+
+
+def ids_suffice(a: Gaussians, b: Gaussians, partners: Rows) -> bool:
+    """Whether every row has an id of its own, and the frames draw on one set of ids."""
+    named = all(np.array_equal(usable_ids(state), array(state.valid)) for state in (a, b))
+    return named and bool((partners >= 0).any())
+
+
+def match_step(a: Gaussians, b: Gaussians, progress: Progress) -> Match:
+    partners, rows = persistent_partners(a, b), None
+    if not ids_suffice(a, b, partners) and len(a) == len(b):
+        rows = same_rows(a, b)
+        if ((partners < 0) | (partners == rows)).all() and rows_are_identities(a, b):
+            return Match.fixed(a, b, rows)
+    return Match.fixed(a, b, partners)
+
+
+def related(found: Match) -> bool:
+    smaller = min(array(found.source.active).sum(), array(found.target.active).sum())
+    return bool(found.plan.data.sum() > _RELATED * smaller)
