@@ -14,3 +14,8 @@ def as_tensor(values: Array) -> Tensor:
         return values
     array = np.asarray(values)
     return torch.from_numpy(np.require(array, array.dtype.newbyteorder("="), ["C", "A", "W"]))
+
+
+def as_numpy(values: Tensor) -> np.ndarray:
+    """Contiguous and on the CPU, as compiled kernels want it."""
+    return np.ascontiguousarray(values.numpy(force=True))

@@ -1,0 +1,3 @@
+from gsjepa.cli import main
+
+main()

@@ -1,0 +1,15 @@
+"""The subcommands. Each imports what it needs only when it runs, so `--help` is quick."""
+
+import typer
+
+from gsjepa.cli.compare import compare
+
+app = typer.Typer(
+    help="Open, track, match and forecast dynamic 3D Gaussian scenes with 4DGS-JEPA.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (compare,):
+    app.command()(command)

@@ -1,0 +1,68 @@
+"""`gsjepa compare`."""
+
+import json
+import sys
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from gsjepa.cli.running import progress_bar
+from gsjepa.forecast.routes import format_partition, parse_partition
+
+_GROUPS_SHOWN = 12
+
+
+def compare(
+    scene: Annotated[str, Argument(help="A folder of frames, a glob or a sequence file.")],
+    model: Annotated[
+        str, Option(help="A bundled name, a checkpoint, a run's folder or package.module:name.")
+    ] = "default",
+    at: Annotated[int | None, Option(help="The context frame, counted from 0.")] = None,
+    partition: Annotated[str | None, Option(help="The composed route's steps, such as 2,2,4.")] = None,
+    device: Annotated[str, Option(help="auto, cpu, cuda, cuda:N or mps.")] = "auto",
+    as_json: Annotated[bool, Option("--json", help="Print JSON alone.")] = False,
+) -> None:
+    """Forecast by the direct and the composed route, and score both beside the baselines."""
+    route = None if partition is None else parse_partition(partition)
+
+    import gsjepa
+    from gsjepa.forecast.protocol import model_name
+    from gsjepa.forecast.summary import summary
+
+    sequence, forecaster = gsjepa.open(scene), gsjepa.load_model(model, device)
+    with progress_bar() as progress:
+        comparison = gsjepa.compare(forecaster, sequence, at, route, progress=progress)
+    for note in comparison.source.notes:
+        print(f"Note: {note}", file=sys.stderr)
+    report = {"scene": sequence.name, "model": model_name(forecaster), **summary(comparison)}
+    if as_json:
+        print(json.dumps(report, indent=2))
+    else:
+        _print_report(report)
+
+
+def _print_report(report: dict[str, Any]) -> None:
+    from gsjepa.cli.tables import print_table
+
+    route = format_partition(report["partition"])
+    print(
+        f"{report['scene']}: {report['model']} from frame {report['at']} to {report['frame']}, route {route}"
+    )
+    if scored := [step for step in report["steps"] if step["fde"]]:
+        print_table(
+            "Mean centre error against the truth",
+            ["forecast", *(f"+{step['horizon']}" for step in scored)],
+            [[name.replace("_", " "), *(step["fde"][name] for step in scored)] for name in scored[0]["fde"]],
+        )
+    if report["note"]:
+        print(f"\n{report['note']}")
+    groups = sorted(report["groups"], key=lambda group: -group["se3_disagreement"])
+    shown = (
+        f"the worst {_GROUPS_SHOWN} of {len(groups)} groups" if len(groups) > _GROUPS_SHOWN else "worst first"
+    )
+    print_table(
+        f"Disagreement between the routes, {shown}",
+        ["group", "Gaussians", "SE(3)", "degrees", "shift", "direct error", "composed error"],
+        [list(group.values()) for group in groups[:_GROUPS_SHOWN]],
+    )
+    print(f"\nThe routes' centres end {report['route_distance']:.3g} apart on average.")

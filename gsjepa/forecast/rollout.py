@@ -1,0 +1,207 @@
+"""Run a model along the direct and the composed route (eqs. 35 and 36)."""
+
+import inspect
+import operator
+from collections.abc import Iterable
+from dataclasses import fields
+from itertools import accumulate
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from gsjepa.errors import InputError
+from gsjepa.forecast.baselines import BASELINES
+from gsjepa.forecast.comparison import Comparison, Endpoint
+from gsjepa.forecast.groups import Groups, known_means
+from gsjepa.forecast.latent import Latent
+from gsjepa.forecast.protocol import Forecaster, Step, model_name
+from gsjepa.forecast.routes import checked_partition, default_context, default_partition
+from gsjepa.forecast.scoring import Pairs
+from gsjepa.progress import Progress, silent
+from gsjepa.scene import Gaussians, Trajectory
+from gsjepa.scene.arrays import as_tensor
+from gsjepa.tracking import Tracker
+
+
+def compare(
+    model: Forecaster,
+    scene: Trajectory,
+    at: int | None = None,
+    partition: Iterable[int] | None = None,
+    *,
+    tracker: Tracker | None = None,
+    progress: Progress = silent,
+) -> Comparison:
+    """Forecast from frame `at` in one jump and in the steps of `partition`, and score both.
+
+    Pass the same `tracker` to calls on one scene, and its ids and groups are found only once.
+    """
+    at = default_context(len(scene)) if at is None else at
+    route = default_partition(len(scene), at) if partition is None else checked_partition(partition)
+    return Forecast(model, scene, at, tracker=tracker, progress=progress).along(route, progress)
+
+
+class Forecast:
+    """One model, encoded once at one context frame, to be sent along any number of routes."""
+
+    def __init__(
+        self,
+        model: Forecaster,
+        scene: Trajectory,
+        at: int,
+        *,
+        tracker: Tracker | None = None,
+        progress: Progress = silent,
+    ) -> None:
+        if not isinstance(model, Forecaster):
+            raise InputError(f"{model!r} is not a model; give gsjepa.load_model(...) or your own Forecaster.")
+        self._model, self._scene, self._at = model, scene, operator.index(at)
+        self._tracker = tracker or Tracker(scene)
+        history = self._history(progress)
+        self.source = history[-1]
+        self.groups = Groups.of(self.source)
+        self._takes_actions = "actions" in inspect.signature(model.advance).parameters
+        with torch.no_grad():
+            self._start = Step(model.encode(history[-model.context :]), self.source)
+        self._baselines = {
+            baseline: baseline.encode(history)
+            for baseline in BASELINES.values()
+            if baseline.context <= len(history)
+        }
+
+    def along(self, partition: Iterable[int], progress: Progress = silent) -> Comparison:
+        route = checked_partition(partition)
+        endpoints = []
+        composed = self._start
+        product: Tensor | None = torch.eye(4, dtype=torch.float64).expand(len(self.groups), 4, 4)
+        for done, (steps, horizon) in enumerate(zip(route, accumulate(route), strict=True)):
+            progress("Forecasting", done, len(route))
+            composed = self._advance(composed, horizon - steps, steps)
+            # Up to the first cut the two routes are the same call.
+            direct = self._advance(self._start, 0, horizon) if done else composed
+            segment = self._stated_motion(composed)
+            product = None if segment is None or product is None else segment @ product
+            endpoints.append(self._endpoint(horizon, direct, composed, product, progress))
+        last = {field.name: getattr(endpoints[-1], field.name) for field in fields(Endpoint)}
+        return Comparison(**last, at=self._at, partition=route, source=self.source, steps=tuple(endpoints))
+
+    def _history(self, progress: Progress) -> Trajectory:
+        scene, at, name = self._scene, self._at, model_name(self._model)
+        needed = getattr(self._model, "min_context", min(2, self._model.context))
+        if len(scene) < needed:
+            raise InputError(
+                f"{scene.name} has {len(scene)} frame{'s' * (len(scene) != 1)}, and {name} needs "
+                f"{needed} of history; open a sequence, such as a folder of frames."
+            )
+        if not 0 <= at < len(scene):
+            raise InputError(f"{scene.name} has no frame {at}; choose a frame from 0 to {len(scene) - 1}.")
+        if at + 1 < needed:
+            raise InputError(
+                f"Frame {at} of {scene.name} has too little history: {name} needs {needed} frames. "
+                f"Forecast from frame {needed - 1} or later."
+            )
+        if not scene[at].active.any():
+            raise InputError(f"Frame {at} of {scene.name} has no usable Gaussians; choose another frame.")
+        longest = max(self._model.context, *(baseline.context for baseline in BASELINES.values()))
+        history = self._tracker.history(at, longest, progress)
+        if len(history) < needed:
+            raise InputError(
+                f"Frame {at} of {scene.name} has too little history: {name} needs {needed} frames, and frame "
+                f"{at - len(history)} cannot be matched to the next. Choose a later frame, or give the rows ids."
+            )
+        return history
+
+    @torch.no_grad()
+    def _advance(self, origin: Step, offset: int, steps: int) -> Step:
+        step = self._model.advance(origin.state, origin.gaussians, steps, **self._actions(offset, steps))
+        name, rows = model_name(self._model), len(self.source)
+        if not isinstance(step, Step) or not isinstance(step.gaussians, Gaussians):
+            raise InputError(
+                f"{name}.advance returned {step!r}; it must return gsjepa.Step(state, gaussians)."
+            )
+        if len(step.gaussians) < rows:
+            raise InputError(
+                f"{name} returned {len(step.gaussians):,} Gaussians for {rows:,}; keep the source's rows, "
+                "and give those that die an existence of 0."
+            )
+        if broken := int((self.source.active.cpu() & ~step.gaussians.valid[:rows].cpu()).sum()):
+            raise InputError(
+                f"{name} gave NaN or infinity for {broken:,} of {rows:,} Gaussians at horizon {offset + steps}; "
+                "check the model, or shorten the route."
+            )
+        return step
+
+    def _actions(self, offset: int, steps: int) -> dict[str, Any]:
+        """The actions of one segment (eq. 20). Past the last one recorded, there is no action."""
+        actions = self._scene.actions
+        if actions is None or not self._takes_actions:
+            return {}
+        known = actions[self._at + offset :][:steps]
+        return {"actions": torch.cat([known, actions.new_zeros(steps - len(known), *actions.shape[1:])])}
+
+    def _stated_motion(self, step: Step) -> Tensor | None:
+        if step.motion is None:
+            return None
+        motion = as_tensor(step.motion).cpu().double()
+        if motion.shape != (len(self.groups), 4, 4) or not motion.isfinite().all():
+            raise InputError(
+                f"{model_name(self._model)} gave a motion of shape {tuple(motion.shape)}, or with NaN; give a "
+                f"finite 4x4 for each of the {len(self.groups)} groups that have valid rows, or None."
+            )
+        return motion
+
+    def _fitted_motion(self, step: Step) -> Tensor:
+        moved = known_means(step.gaussians)[: len(self.source)]
+        return torch.from_numpy(self.groups.fit(known_means(self.source), moved))
+
+    def _endpoint(
+        self, horizon: int, direct: Step, composed: Step, product: Tensor | None, progress: Progress
+    ) -> Endpoint:
+        frame, stated = self._at + horizon, self._stated_motion(direct)
+        truth, match, pairs, note = None, None, None, None
+        if frame >= len(self._scene):
+            note = f"Frame {frame} is past the last frame, {len(self._scene) - 1}, so there is no truth."
+        else:
+            # Nothing after the context may refuse a forecast, not even a broken file.
+            try:
+                truth = self._scene[frame]
+                match = self._tracker.match(self._at, frame, progress)
+            except InputError as error:
+                note = str(error)
+        baseline_fde = {}
+        if (
+            truth is not None
+            and match is not None
+            and len((pairs := Pairs.of(match.plan, self.source, truth)).mass)
+        ):
+            for baseline, state in self._baselines.items():
+                errors = pairs.centre_errors(baseline.advance(state, self.source, horizon).gaussians, truth)
+                baseline_fde[baseline.name.replace("-", "_")] = pairs.mean(errors)
+        else:
+            pairs, note = (
+                None,
+                note or f"Frame {frame} cannot be matched to frame {self._at}, so it has no score.",
+            )
+        return Endpoint(
+            horizon=horizon,
+            frame=frame,
+            groups=self.groups,
+            direct=direct.gaussians,
+            composed=composed.gaussians,
+            direct_motion=self._fitted_motion(direct) if stated is None else stated,
+            composed_motion=self._fitted_motion(composed) if product is None else product,
+            direct_latent=_latent(direct),
+            composed_latent=_latent(composed),
+            truth=truth,
+            truth_match=match,
+            pairs=pairs,
+            baseline_fde=baseline_fde,
+            note=note,
+        )
+
+
+def _latent(step: Step) -> Latent | None:
+    if step.latent is None or isinstance(step.latent, Latent):
+        return step.latent
+    return Latent(as_tensor(step.latent).float().reshape(1, -1))
