@@ -73,14 +73,16 @@ def rows_are_identities(a: Gaussians, b: Gaussians) -> bool:
     count = min(_NEIGHBOURS, max(len(a) // 6, 2), len(a) - 1)
     tree = KDTree(before, leafsize=64, balanced_tree=False, compact_nodes=False)
     apart, neighbours = tree.query(before[rows], range(2, count + 2))
-    stretch = np.median(abs(np.linalg.norm(after[neighbours] - after[rows, None], axis=2) - apart), 1)
-    kept = stretch <= 0.5 * apart.mean(1)
+    stretches = np.sort(abs(np.linalg.norm(after[neighbours] - after[rows, None], axis=2) - apart))
+    # A few neighbours are enough: the others may belong to a part that moves past.
+    stretch = stretches[:, count // 4]
+    kept = stretch <= apart.mean(1) * (1 if len(a) > 100 else 0.3)  # few rows could all pass by chance
     kept |= _keeps_its_looks(a, b, rows, neighbours)
     # Noise may outdo the spacing, but unlike a reordering it has no long jumps.
-    noise = np.median(stretch)
+    noise = np.median(stretches)
     radius = np.median(np.linalg.norm(before[rows] - np.median(before[rows], 0), axis=1))
-    if noise < 0.15 * radius:
-        kept |= stretch <= 4 * noise
+    if noise < 0.15 * radius and np.quantile(stretches, 0.9) < 3 * noise:
+        kept |= stretch <= 3 * noise
     return bool((~kept).mean() <= _STRAYS)
 
 
