@@ -1,0 +1,66 @@
+"""Gaussians and a camera as the CPU kernels take them: float32 arrays that share the caller's memory."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gsjepa.scene import Gaussians
+from gsviewer.rendering.arrays import as_numpy
+from gsviewer.rendering.camera import Camera
+from gsviewer.rendering.look import Look
+
+Vector = tuple[float, float, float]
+
+
+class Cloud(NamedTuple):
+    means: NDArray[np.float32]  # (N, 3)
+    quats: NDArray[np.float32]  # (N, 4)
+    scales: NDArray[np.float32]  # (N, 3)
+    opacities: NDArray[np.float32]  # (N,)
+    colors: NDArray[np.float32]  # (N, 3)
+    sh: NDArray[np.float32]  # (N, 0 | 3 | 8 | 15, 3)
+    eye: Vector  # the camera's position, in the coordinates of `means`
+    size: float  # multiplies `scales`
+    drawn: int  # how many rows to draw: all N, or else those in `rows`
+    rows: NDArray[np.int64] = np.empty(0, np.int64)  # (drawn,) when thinned
+    gains: NDArray[np.float32] = np.empty(0, np.float32)  # (drawn,) how many each of those stands for
+
+
+class View(NamedTuple):
+    right: Vector  # the rows of the world-to-camera rotation
+    down: Vector
+    forward: Vector
+    fx: float
+    fy: float
+    cx: float
+    cy: float
+    width: int
+    height: int
+    near: float
+
+
+def to_cloud(g: Gaussians, look: Look, camera: Camera) -> Cloud:
+    """`opacities` holds existence too, but not yet the look's fading."""
+    means, eye = as_numpy(g.means, None), camera.position
+    with np.errstate(over="ignore", invalid="ignore"):
+        if means.dtype == np.float64:  # float32 is precise enough only near the camera
+            means, eye = (means - eye).astype(np.float32), np.zeros(3)
+        quats, scales, opacities, colors = (
+            as_numpy(column, np.float32)
+            for column in (g.quats, g.scales, g.opacities, g.colors if look.colors is None else look.colors)
+        )
+        if g.existence is not None:
+            opacities = opacities * as_numpy(g.existence, np.float32)
+        # Kernels skip rows with NaN in what they read, which is cheaper than asking `valid`.
+        if look.colors is not None:
+            opacities = opacities * as_numpy(g.valid, bool)
+        plain = g.sh is None or look.colors is not None
+        sh = np.empty((len(g), 0, 3), np.float32) if plain else as_numpy(g.sh, np.float32)
+    return Cloud(means, quats, scales, opacities, colors, sh, tuple(eye.tolist()), look.size, len(g))
+
+
+def to_view(camera: Camera) -> View:
+    right, down, forward = map(tuple, camera.viewmat[:3, :3].tolist())
+    (fx, fy), (cx, cy) = camera.focal.tolist(), camera.principal_point.tolist()
+    return View(right, down, forward, fx, fy, cx, cy, camera.width, camera.height, camera.near)

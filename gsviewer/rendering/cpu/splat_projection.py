@@ -1,0 +1,86 @@
+"""Gaussians to the records of splats, by gsplat's projection."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from gsviewer.rendering.cloud import Cloud, View
+from gsviewer.rendering.cpu.bins import DEPTH, Records, chunk_start
+from gsviewer.rendering.cpu.lanes import WIDTH, as_bits, log2, maximum, minimum, sqrt, store
+from gsviewer.rendering.cpu.loops import claimed
+from gsviewer.rendering.cpu.machine import Pointer, inlined, kernel, scratch
+from gsviewer.rendering.cpu.projection import (
+    BATCH,
+    SHAPE,
+    X,
+    Y,
+    combined,
+    dot,
+    read_rows,
+    scaled,
+    seen_from,
+    store_box,
+    write_records,
+)
+
+# At (dx, dy) from its centre, log2(alpha) = LOG_OPACITY - (U_X dx + U_Y dy)^2 - (V_Y dy)^2. Unlike a conic's
+# terms, these squares cannot cancel, so long thin splats stay right in float32.
+U_X, U_Y, V_Y, LOG_OPACITY, REACH, LENGTH = range(SHAPE, SHAPE + 6)
+
+LOG_FAINTEST = math.log2(1 / 255)
+BLUR = 0.3
+_MARGIN = 0.15  # the Jacobian stops changing this share of the picture outside its edges
+_HALF_LOG2_E = math.log2(math.e) / 2
+
+
+@kernel
+def project_splats(queue: Any, worker: int, records: Records, cloud: Cloud, view: View) -> None:
+    batch = scratch(BATCH, np.float32)
+    for chunk in claimed(queue):
+        record, filled = chunk_start(records, chunk), 0
+        end = min((chunk + 1) * records.chunk, cloud.drawn)
+        for first in range(chunk * records.chunk, end, WIDTH):
+            read_rows(cloud, first, batch)
+            lanes = _project(view, cloud, batch) & ((1 << min(end - first, WIDTH)) - 1)
+            record, written = write_records(records, chunk, record, LENGTH, cloud, batch, lanes)
+            filled += written
+        records.filled[chunk] = filled
+
+
+@inlined
+def _project(view: View, cloud: Cloud, batch: Pointer) -> int:
+    mean, rotation, scales, opacity, gain = seen_from(view, cloud, batch)
+    inverse_z = 1 / mean[2]
+    x, y = mean[0] * inverse_z * view.fx + view.cx, mean[1] * inverse_z * view.fy + view.cy
+    slope_x = (minimum(maximum(x, -_MARGIN * view.width), (1 + _MARGIN) * view.width) - view.cx) * (
+        1 / view.fx
+    )
+    slope_y = (minimum(maximum(y, -_MARGIN * view.height), (1 + _MARGIN) * view.height) - view.cy) * (
+        1 / view.fy
+    )
+    # The 2D covariance is that of these two rows.
+    p = scaled(combined(rotation[0], rotation[2], slope_x, inverse_z * view.fx), scales)
+    q = scaled(combined(rotation[1], rotation[2], slope_y, inverse_z * view.fy), scales)
+    xx, xy, yy = dot(p, p) + BLUR, dot(p, q), dot(q, q) + BLUR
+    normal = p[1] * q[2] - p[2] * q[1], p[2] * q[0] - p[0] * q[2], p[0] * q[1] - p[1] * q[0]
+    determinant = dot(normal, normal) + BLUR * (xx + yy - BLUR)
+
+    # A splat that stands for several first grows opaque, and then large.
+    visible = as_bits(opacity >= 1 / 255)
+    mass = opacity * gain
+    log_opacity, growth = log2(minimum(mass, 1)), maximum(mass, 1)
+    reach = maximum(log_opacity - LOG_FAINTEST, 0)
+    v_y = sqrt(_HALF_LOG2_E / (yy * growth))
+    u_x = v_y * yy / sqrt(determinant)
+    store(batch, DEPTH, mean[2])
+    store(batch, X, x)
+    store(batch, Y, y)
+    store(batch, U_X, u_x)
+    store(batch, U_Y, (0 - u_x) * xy / yy)
+    store(batch, V_Y, v_y)
+    store(batch, LOG_OPACITY, log_opacity)
+    store(batch, REACH, reach)
+    spread = reach * growth * (1 / _HALF_LOG2_E)
+    wide, high = sqrt(spread * xx), sqrt(spread * yy)
+    return int(visible & store_box(view, batch, x - wide, y - high, x + wide, y + high))
