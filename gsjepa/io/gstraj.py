@@ -44,6 +44,8 @@ def read(path: Path) -> Trajectory:
             }
             return Gaussians(**columns, extras=extras, notes=())
 
+    if not len(index):
+        raise ValueError("it has no frames")
     frames = LazyFrames(limits.FRAMES.check(len(index)), load)
     actions = tensors["actions"] if "actions" in tensors else None
     return Trajectory(frames, tensors["times"], actions, up=tensors.metadata.get("up"))

@@ -34,21 +34,28 @@ def series(paths: Iterable[Path]) -> list[list[Path]]:
     return [run for group in groups for run in _split_takes(group)]
 
 
-def gaps(frames: Sequence[Path]) -> list[tuple[Path, Path]]:
-    """The neighbours between which evenly numbered frames skip a number."""
-    varying = [field for field in zip(*map(numbers, frames), strict=False) if len(set(field)) > 1]
+def gap_notes(frames: Sequence[Path]) -> tuple[str, ...]:
+    """Says where evenly numbered frames skip a number."""
+    varying = _varying_numbers(frames) if len(set(map(pattern, frames))) == 1 else []
     if len(varying) != 1:
-        return []
+        return ()
     steps = [later - earlier for earlier, later in pairwise(varying[0])]
     usual = min(steps)
     if usual <= 0 or steps.count(usual) <= len(steps) / 2:
-        return []
-    return [pair for pair, step in zip(pairwise(frames), steps, strict=True) if step >= 2 * usual]
+        return ()
+    skips = [pair for pair, step in zip(pairwise(frames), steps, strict=True) if step >= 2 * usual]
+    named = "; ".join(f"{before.name} and {after.name}" for before, after in skips[:3])
+    return (f"Frames seem to be missing between {named}.",) if skips else ()
+
+
+def _varying_numbers(paths: Sequence[Path]) -> list[tuple[Decimal, ...]]:
+    """Of names with one pattern, each number that differs, with its value in every name."""
+    return [field for field in zip(*map(numbers, paths), strict=False) if len(set(field)) > 1]
 
 
 def _split_takes(group: list[Path]) -> list[list[Path]]:
     """cam0_1, cam0_2, cam1_1, cam1_2 are two sequences: two numbers vary, and the frame numbers repeat."""
-    varying = [field for field in zip(*map(numbers, group), strict=True) if len(set(field)) > 1]
+    varying = _varying_numbers(group)
     if len(varying) != 2:
         return [group]
     takes, frames = sorted(varying, key=lambda field: len(set(field)))

@@ -1,12 +1,16 @@
 """`gsjepa.open`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from gsjepa.errors import InputError
 from gsjepa.io.cache import cached_frames
+from gsjepa.io.cameras import views_beside
+from gsjepa.io.folders import Listing
 from gsjepa.io.formats import read_file
-from gsjepa.io.listing import Listing, Source, frame_file, list_frames
+from gsjepa.io.listing import Source, frame_file, list_frames
+from gsjepa.io.timeline import with_timeline
 from gsjepa.scene import Gaussians, Trajectory
 
 
@@ -16,8 +20,10 @@ def open(path: Source) -> Trajectory:
     A frame that cannot be read raises `InputError` when it is asked for, and the others still open.
     """
     listing = list_frames(path)
+    views = views_beside(listing.frames[0])
+    listing = replace(listing, notes=listing.notes + views.notes)
     scene = _open_file(listing) if len(listing.frames) == 1 else _open_frames(listing)
-    scene.name = listing.name
+    scene.name, scene.up = listing.name, scene.up or views.up
     return scene
 
 
@@ -25,16 +31,14 @@ def _open_file(listing: Listing) -> Trajectory:
     content = read_file(frame_file(listing.frames[0]))
     if isinstance(content, Gaussians):
         return Trajectory([_with_notes(content, listing.notes)])
-    return content.with_frames(
-        cached_frames(len(content), lambda index: _with_notes(content[index], listing.notes))
-    )
+    frames = cached_frames(len(content), lambda index: _with_notes(content[index], listing.notes))
+    return _readable(content.with_frames(frames))
 
 
 def _open_frames(listing: Listing) -> Trajectory:
     paths = [path.absolute() for path in listing.frames]  # the working folder may change
-    scene = Trajectory(cached_frames(len(paths), lambda i: _with_notes(_read_frame(paths[i]), listing.notes)))
-    _require_a_frame(scene)
-    return scene
+    frames = cached_frames(len(paths), lambda index: _with_notes(_read_frame(paths[index]), listing.notes))
+    return _readable(with_timeline(frames, paths))
 
 
 def _read_frame(path: Path) -> Gaussians:
@@ -43,10 +47,11 @@ def _read_frame(path: Path) -> Gaussians:
         return content
     if len(content) != 1:
         raise InputError(f"{path} is a sequence of {len(content)} frames, not one frame. Open it by itself.")
-    return content[0]
+    # An .npz numbers its own rows, which says nothing of the rows of the next file.
+    return content[0].replace(ids=None) if path.suffix.lower() == ".npz" else content[0]
 
 
-def _require_a_frame(scene: Trajectory) -> None:
+def _readable(scene: Trajectory) -> Trajectory:
     """Reads the first frame that can be read, and raises the first frame's fault if there is none."""
     faults = []
     for index in range(len(scene)):
@@ -55,8 +60,10 @@ def _require_a_frame(scene: Trajectory) -> None:
         except InputError as fault:
             faults.append(str(fault))
         else:
-            return
-    raise InputError(f"{faults[0]} None of the {len(scene):,} frames can be read.")
+            return scene
+    raise InputError(
+        faults[0] + (f" None of the {len(scene):,} frames can be read." if len(scene) > 1 else "")
+    )
 
 
 def _with_notes(frame: Gaussians, notes: Sequence[str]) -> Gaussians:

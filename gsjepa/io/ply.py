@@ -14,7 +14,7 @@ from gsjepa.errors import InputError
 from gsjepa.io import compressed_ply, point_cloud, spacetime
 from gsjepa.io.activation import activate, up_to_degree_3
 from gsjepa.io.faults import too_new
-from gsjepa.io.ply_columns import COMMENT, COLUMNS, VERSION, WHOLE, needs_doubles, numbered
+from gsjepa.io.ply_columns import COLUMNS, COMMENT, VERSION, WHOLE, needs_doubles, numbered
 from gsjepa.io.ply_table import PlyFile
 from gsjepa.scene import SH_C0, Gaussians, Trajectory
 
@@ -32,7 +32,8 @@ def read(path: Path) -> Gaussians | Trajectory:
         return _narrowed(point_cloud.as_gaussians(columns, extras))
     if "trbf_center" in extras:
         return spacetime.animate(columns, extras)
-    return _narrowed(_as_gaussians(columns, extras, trusted=bool(ours)))
+    frame = _narrowed(_as_gaussians(columns, extras, trusted=bool(ours)))
+    return Trajectory([frame], up=ours["up"]) if ours.get("up") else frame
 
 
 def _own_comment(file: PlyFile) -> dict[str, Any]:

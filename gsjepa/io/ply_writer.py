@@ -20,7 +20,7 @@ _RESERVED = re.compile(r"[xyz]|n[xyz]|opacity|(f_dc|f_rest|scale|rot)_\d+|trbf_c
 Block = tuple[list[str], np.ndarray]  # columns' names, and their values (N, columns)
 
 
-def write(frame: Gaussians, path: Path) -> None:
+def write(frame: Gaussians, path: Path, up: str | None) -> None:
     frame = frame.to("cpu")
     blocks, packed = _standard_blocks(frame), {}
     for key, values in _other_columns(frame).items():
@@ -33,7 +33,7 @@ def write(frame: Gaussians, path: Path) -> None:
     header = [
         "ply",
         "format binary_little_endian 1.0",
-        f"comment {COMMENT}{json.dumps({'version': VERSION, 'packed': packed})}",
+        f"comment {COMMENT}{json.dumps({'version': VERSION, 'up': up, 'packed': packed})}",
         f"element vertex {len(frame)}",
         *(f"property {TYPE_NAMES[array.dtype.name]} {name}" for names, array in blocks for name in names),
         "end_header\n",

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from gsjepa.atomic import atomic_write
 from gsjepa.errors import InputError
-from gsjepa.io import gstraj, limits, ply_writer
+from gsjepa.io import gstraj, limits, ply_writer, timeline
 from gsjepa.progress import Progress, silent
 from gsjepa.scene import Gaussians, LazyFrames, Trajectory
 
@@ -58,13 +58,15 @@ def save(
 
 
 def _write_frame(scene: Trajectory, path: Path) -> None:
-    ply_writer.write(scene[0], path)
+    ply_writer.write(scene[0], path, scene.up)
 
 
 def _write_frames(scene: Trajectory, folder: Path) -> None:
     folder.mkdir()
-    for index, frame in enumerate(scene):
-        ply_writer.write(frame, folder / f"frame_{index:05}.ply")
+    paths = [folder / f"frame_{index:05}.ply" for index in range(len(scene))]
+    for frame, path in zip(scene, paths, strict=True):
+        ply_writer.write(frame, path, scene.up)
+    timeline.write(scene, paths)
 
 
 _WRITERS = {".gstraj": gstraj.write, ".ply": _write_frame}

@@ -15,6 +15,7 @@ from torch import Tensor
 
 from gsjepa.errors import InputError
 from gsjepa.io import limits
+from gsjepa.io.stamped import StampedFile
 
 _DTYPES = {
     "BOOL": torch.bool,
@@ -70,11 +71,8 @@ class TensorWriter:
 
 
 class TensorReader:
-    """Holds no file open, so thousands of scenes can be, and any thread may read."""
-
     def __init__(self, path: Path) -> None:
-        self._path = path.absolute()
-        self._stamp = self._current_stamp()
+        self._file = StampedFile(path)
         with path.open("rb") as file:
             start = file.read(9)
             if start[8:] != b"{":
@@ -93,19 +91,10 @@ class TensorReader:
         dtype, shape, (start, end) = _DTYPES[entry["dtype"]], entry["shape"], entry["data_offsets"]
         if start < 0 or math.prod(shape) * dtype.itemsize != end - start:
             raise ValueError(f"{name} does not have the size of its shape")
-        if self._current_stamp() != self._stamp:
-            raise InputError("has changed since it was opened. Open it again.")
         values = torch.empty(shape, dtype=dtype)
-        with self._path.open("rb") as file:
-            file.seek(self._start + start)
-            if file.readinto(as_bytes(values).numpy().data) != end - start:
-                raise EOFError(f"{name} ends early")
+        self._file.read_into(as_bytes(values).numpy().data, self._start + start)
         return values
 
-    def _current_stamp(self) -> tuple[int, int, int]:
-        status = self._path.stat()
-        return status.st_size, status.st_mtime_ns, status.st_ino
-
     def _check_holds(self, claimed: int) -> None:
-        if claimed > (size := self._stamp[0]):
+        if claimed > (size := self._file.size):
             raise InputError(f"ends after {size:,} of {claimed:,} bytes. It was cut short; write it again.")

@@ -1,0 +1,105 @@
+"""Which of the entries in a folder are its frames."""
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from gsjepa.errors import InputError
+from gsjepa.io import limits
+from gsjepa.io.faults import reading
+from gsjepa.io.formats import SOG_INDEX, SUFFIXES
+from gsjepa.io.naming import gap_notes, natural_order, numbers, pattern, series
+
+# Where trainers put their snapshots: 3DGS and its descendants, 4DGaussians' export, gsplat.
+RUN_FOLDERS = ("gaussian_pertimestamp", "point_cloud", "ckpts", "ply")
+_USUAL_NAMES = ("point_cloud.ply", "params.npz")
+# Beside frames, files of these kinds are usually something else: depth maps, optimiser state, an export.
+_ASIDE = (".npz", ".pt", ".pth", ".gstraj")
+
+
+@dataclass(frozen=True)
+class Listing:
+    name: str
+    frames: Sequence[Path]  # files, or folders that hold one frame each
+    notes: tuple[str, ...] = ()
+
+
+def list_folder(folder: Path) -> Listing:
+    with reading(folder):
+        entries = {entry.name: entry for entry in folder.iterdir() if not entry.name.startswith(".")}
+        name = folder.resolve().name
+        files = [entry for entry in entries.values() if entry.suffix.lower() in SUFFIXES]
+        runs = series(files)
+        long = [run for run in runs if len(run) > 1]
+        if not long and SOG_INDEX in entries and any(entry.suffix == ".webp" for entry in entries.values()):
+            return Listing(name, [entries[SOG_INDEX]])
+        inner = next((entries[n] for n in RUN_FOLDERS if n in entries and entries[n].is_dir()), None)
+        if inner is None or any(run[0].suffix.lower() not in _ASIDE for run in long):
+            frames = _choose(runs, entries.values())
+            limits.FRAMES.check(len(frames))
+            return Listing(name, frames, _left_out_notes(files, frames) + gap_notes(frames))
+    return replace(list_folder(inner), name=name)
+
+
+def _choose(runs: list[list[Path]], entries: Iterable[Path]) -> list[Path]:
+    """The one sequence, or the one scene, that a folder holds."""
+    long = [run for run in runs if len(run) > 1]
+    files = [path for run in runs for path in run]
+    plain = [path for path in files if path.suffix.lower() not in _ASIDE]
+    usual = [path for path in files if path.name.lower() in _USUAL_NAMES]
+    sequences = [run for run in long if run[0].suffix.lower() not in _ASIDE]
+    if not sequences and usual:
+        return usual[:1]
+    sequences = sequences or _folder_series(entries, least=2 if files else 1) or ([] if plain else long)
+    if len(sequences) == 1:
+        return sequences[0]
+    if sequences:
+        named = " and ".join(f"{run[0].name} to {run[-1].name}" for run in sequences[:6])
+        raise InputError(
+            f"holds {len(sequences)} sequences: {named}. "
+            f"Choose one with a pattern, such as {_glob_of(sequences[0])}."
+        )
+    scenes = natural_order(plain or files)
+    if not scenes:
+        raise InputError(f"holds no scene. Open a folder with files of one of {', '.join(SUFFIXES)}.")
+    if len(scenes) > 1 and (not plain or len({path.suffix.lower() for path in scenes}) > 1):
+        named = ", ".join(path.name for path in scenes[:6])
+        raise InputError(f"holds {len(scenes)} separate scenes, not frames: {named}. Open one of them.")
+    return scenes
+
+
+def _folder_series(entries: Iterable[Path], least: int) -> list[list[Path]]:
+    """Runs of numbered folders with a scene in them, such as iteration_7000 and iteration_30000."""
+    runs = series(entry for entry in entries if numbers(entry) and entry.is_dir())
+    runs = [run for run in runs if len(run) >= least and any(map(holds_scene, run))]
+    # 4DGaussians keeps the snapshots of its static first stage beside the real ones.
+    return [run for run in runs if not run[0].name.startswith("coarse_")] or runs
+
+
+def holds_scene(folder: Path) -> bool:
+    return any(
+        entry.suffix.lower() in SUFFIXES or entry.name in (SOG_INDEX, *RUN_FOLDERS)
+        for entry in folder.iterdir()
+    )
+
+
+def _glob_of(run: list[Path]) -> str:
+    names = [path.name for path in run]
+    start = os.path.commonprefix(names).rstrip("0123456789")
+    end = os.path.commonprefix([name[::-1] for name in names])[::-1].lstrip("0123456789")
+    return f"'{run[0].parent / start}*{end}'"
+
+
+def _left_out_notes(files: list[Path], frames: list[Path]) -> tuple[str, ...]:
+    notes = []
+    if len(set(map(pattern, frames))) > 1:
+        notes.append("The files are not numbered alike, and are taken as frames in the order of their names.")
+    if others := natural_order(
+        path for path in set(files) - set(frames) if path.suffix.lower() not in _ASIDE
+    ):
+        more = f" and {len(others) - 3:,} more" if len(others) > 3 else ""
+        notes.append(
+            f"Other scene files in the folder are left out: {', '.join(p.name for p in others[:3])}{more}."
+        )
+    return tuple(notes)
