@@ -97,4 +97,4 @@ def leaf(length: float, width: float, spacing: float) -> Surface:
 
 def joined(*parts: Gaussians) -> Gaussians:
     columns = [part.columns() for part in parts]
-    return Gaussians(**{name: torch.cat([part[name] for part in columns]) for name in columns[0]})
+    return parts[0].replace(**{name: torch.cat([part[name] for part in columns]) for name in columns[0]})

@@ -14,9 +14,10 @@ _YELLOW, _GREEN, _BLUE, _VIOLET, _PINK = "#ffd23f", "#4fc463", "#35b5f5", "#8a63
 
 def floor() -> Gaussians:
     """A round chequered mat."""
-    mat = plate(lambda x, y: x.hypot(y) < 1.62, 0.09, reach=1.7).placed(turn=(-_QUARTER, 0, 0))
+    mat = plate(lambda x, y: x.hypot(y) < 1.45, 0.09, reach=1.5).placed(turn=(-_QUARTER, 0, 0))
     dark = (mat.points[:, ::2] / 0.54).floor().sum(1) % 2 == 0
-    return mat.painted("#6d819e", (dark, "#4b5b76"))
+    rim = lathed([(1.5, 0), (1.49, 0.04), (1.43, 0.045)], 0.055)
+    return joined(mat.painted("#6d819e", (dark, "#4b5b76")), rim.painted("#a9b8cf"))
 
 
 def rocket() -> Gaussians:
@@ -66,16 +67,16 @@ def fish() -> Gaussians:
 
 
 def die() -> Gaussians:
-    half, pitch = 0.234, 0.126
-    face = plate(lambda x, y: x.abs().maximum(y.abs()) < half, 2 * half / 14)
+    half, pitch = 0.24, 0.15
+    face = plate(lambda x, y: x.abs().maximum(y.abs()) < half, 2 * half / 16)
     corners = [(-1, -1), (1, 1), (-1, 1), (1, -1), (-1, 0), (1, 0)]
     turns = [(0, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0), (1, 0, 0), (2, 0, 0)]
     faces = []
     for count, (x, y, z) in enumerate(turns, 1):
         pips = pitch * torch.tensor(corners[: count // 2 * 2] + [(0, 0)] * (count % 2))
-        marked = torch.cdist(face.points[:, :2], pips).amin(1) < 0.05
+        marked = torch.cdist(face.points[:, :2], pips).amin(1) < 0.055
         side = face.placed((0, 0, half)).placed(turn=(x * _QUARTER, y * _QUARTER, z * _QUARTER))
-        faces.append(side.painted("#22bfae", (marked, _WHITE), shading=0.28))
+        faces.append(side.painted("#22bfae", (marked, _WHITE), shading=0.3))
     return joined(*faces)
 
 
