@@ -1,0 +1,67 @@
+"""What the user has chosen, as immutable values."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gsviewer.inspection.palette import DARK, Theme
+
+if TYPE_CHECKING:
+    from gsjepa import Forecaster, Gaussians, Trajectory
+
+APPEARANCE, GROUP, ID, SPEED = COLOUR_MODES = ("appearance", "group", "id", "speed")
+
+
+@dataclass(frozen=True)
+class Look:
+    """How Gaussians are drawn, in every viewport of every view."""
+
+    style: str = "splats"
+    renderer: str = "auto"
+    colour_by: str = APPEARANCE  # one of COLOUR_MODES, or the name of a column
+    size: float = 1.0  # multiplies the scales
+    opacity: float = 1.0  # multiplies the opacities
+    trails: bool = False
+    hidden: frozenset[int] = frozenset()  # labels of groups
+    isolated: int | None = None  # the one group to draw
+    theme: Theme = DARK
+
+    def shows(self, group: int) -> bool:
+        return group not in self.hidden and self.isolated in (None, group)
+
+
+@dataclass(frozen=True)
+class Selection:
+    """A Gaussian with its group, a group alone, or nothing."""
+
+    group: int | None = None
+    id: int | None = None  # finds the Gaussian in other panes and frames
+    row: int | None = None  # where it was clicked: this row of this pane at this frame
+    pane: int = 0
+    frame: int = 0
+
+
+@dataclass(frozen=True)
+class Notice:
+    """A message above the viewports."""
+
+    text: str
+    problem: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Options:
+    """What a command or `gsviewer.show` asks for. None leaves the choice to the product."""
+
+    scene: "str | Path | Collection[str] | Trajectory | Gaussians | None" = None  # None is the demo
+    model: "str | Path | Forecaster | None" = None
+    at: int | None = None
+    partition: Iterable[int] | None = None
+    view: str | None = None
+    style: str = "splats"
+    renderer: str = "auto"
+    device: str = "auto"
+    up: str | None = None
+    colour_by: str = APPEARANCE
+    theme: str | None = None

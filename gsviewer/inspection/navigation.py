@@ -1,0 +1,92 @@
+"""What the mouse and the keys do to the camera."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+from gsviewer.inspection.preferences import remember
+from gsviewer.inspection.scenery import Scenery
+from gsviewer.inspection.session import Session
+from gsviewer.inspection.stage import Stage
+from gsviewer.rendering import UP_AXES
+
+_NUDGE = 0.06  # of the picture, for one press of a key
+
+
+class Navigation:
+    def __init__(self, session: Session, stage: Stage) -> None:
+        self._session = session
+        self._stage = stage
+        self._orbit = session.orbit
+
+    def grab(self, point: Any) -> None:
+        """Starts a drag: it turns about `point`, or about the middle of the picture if that is None."""
+        orbit = self._orbit.value
+        # The picture stays as it is, so nothing need be redrawn.
+        self._orbit.value = replace(orbit, pivot=None) if point is None else orbit.about(point)
+
+    def turn(self, right: float, down: float) -> None:
+        """By degrees."""
+        self._orbit.set(self._orbit.value.orbited(math.radians(right), math.radians(down)))
+
+    def pan(self, right: float, down: float) -> None:
+        """By device pixels."""
+        self._orbit.set(self._orbit.value.panned(right, down, *self._stage.pane_size))
+
+    def nudge(self, right: int, down: int) -> None:
+        step = _NUDGE * min(self._stage.pane_size)
+        self.pan(right * step, down * step)
+
+    def zoom(self, factor: float, place: tuple[int, float, float] | None = None) -> None:
+        """Towards what lies at `place` (pane, and x and y from 0 to 1), or else the middle."""
+        orbit, toward = self._orbit.value, None
+        if place:
+            width, height = self._stage.pane_size
+            camera = orbit.camera(width, height)
+            # The picture may lag behind the camera, so it gives only the depth.
+            point = self._stage.point_at(*place)
+            depth = orbit.distance if point is None else float(camera.project(point)[1])
+            toward = camera.unproject(
+                place[1] * width, place[2] * height, depth if depth > 0 else orbit.distance
+            )
+        self._orbit.set(orbit.zoomed(factor, toward))
+
+    def centre_on(self, point: Any) -> None:
+        self._orbit.set(replace(self._orbit.value.about(point), target=tuple(point.tolist()), pivot=None))
+
+    def frame(self, means: Any, scales: Any = None, *, bulk: bool = False) -> None:
+        if len(means):
+            self._orbit.set(self._orbit.value.framed(means, scales, bulk=bulk))
+
+    def frame_all(self) -> None:
+        if scenery := self._scenery:
+            self.frame(*scenery.extent(), bulk=True)
+
+    def frame_selection(self) -> None:
+        selection = self._session.selection.value
+        if not (scenery := self._scenery):
+            return
+        if selection.row is not None:
+            means, scales = scenery.selected_extent()
+            self.frame(means, 4 * scales)  # with some of its neighbours
+        else:
+            self.frame(*scenery.extent(selection.group), bulk=True)
+
+    def look_from(self, side: str) -> None:
+        self._orbit.set(replace(self._orbit.value, pivot=None).viewed_from(side))
+
+    def reset(self) -> None:
+        if opened := self._session.opened.value:
+            self._orbit.set(opened.home.with_up(self._orbit.value.up))
+
+    def choose_up(self, up: str) -> None:
+        self._orbit.set(replace(self._orbit.value, pivot=None).with_up(up))
+        if (opened := self._session.opened.value) and opened.path:
+            remember("up", str(opened.path), up)
+
+    def next_up(self) -> None:
+        self.choose_up(UP_AXES[(UP_AXES.index(self._orbit.value.up) + 1) % len(UP_AXES)])
+
+    @property
+    def _scenery(self) -> Scenery | None:
+        return self._stage.scenery

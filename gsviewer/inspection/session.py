@@ -1,0 +1,59 @@
+"""The state that all views share."""
+
+from gsviewer.inspection.choices import Look, Notice, Options, Selection
+from gsviewer.inspection.forecasting import Forecasting
+from gsviewer.inspection.jobs import Jobs
+from gsviewer.inspection.observable import Observable
+from gsviewer.inspection.opening import Opened
+from gsviewer.inspection.palette import DARK, LIGHT, THEMES
+from gsviewer.inspection.preferences import remember
+from gsviewer.rendering import Orbit
+
+
+class Session:
+    def __init__(self, options: Options) -> None:
+        self.jobs = Jobs()
+        self.opened: Observable[Opened | None] = Observable(None)
+        self.opening = Observable("")  # what to say while a scene is on its way
+        self.notice: Observable[Notice | None] = Observable(None)
+        self.frame = Observable(0)
+        self.orbit = Observable(Orbit())
+        self.moving = Observable(False)  # the user is moving the camera, so a draft will do
+        self.selection = Observable(Selection())
+        theme = THEMES[options.theme or DARK.name]
+        self.look = Observable(Look(options.style, options.renderer, options.colour_by, theme=theme))
+        model = "default" if options.model is None else options.model
+        self.forecasting = Forecasting(self.jobs, options.device, model)
+
+    @property
+    def length(self) -> int:
+        """Frames in the open scene."""
+        return len(self.opened.value.scene) if self.opened.value else 0
+
+    def complain(self, text: str) -> None:
+        self.notice.set(Notice(text, problem=True))
+
+    def choose_renderer(self, renderer: str) -> None:
+        """Also takes the style that the renderer is for, if it draws only one."""
+        style = {"open3d": "ellipsoids", "gsplat": "splats"}.get(renderer, self.look.value.style)
+        self.look.update(renderer=renderer, style=style)
+
+    def switch_style(self) -> None:
+        self.look.update(style="ellipsoids" if self.look.value.style == "splats" else "splats")
+
+    def switch_theme(self) -> None:
+        self.look.update(theme=LIGHT if self.look.value.theme == DARK else DARK)
+        remember("window", "theme", self.look.value.theme.name)
+
+    def hide_selected(self) -> None:
+        """Hides the selected group, or shows it again."""
+        if (group := self.selection.value.group) is not None:
+            self.look.update(hidden=self.look.value.hidden ^ {group}, isolated=None)
+
+    def isolate_selected(self) -> None:
+        """Draws only the selected group, or ends that."""
+        look, group = self.look.value, self.selection.value.group
+        self.look.update(isolated=None if look.isolated == group else group, hidden=look.hidden - {group})
+
+    def show_all(self) -> None:
+        self.look.update(hidden=frozenset(), isolated=None)

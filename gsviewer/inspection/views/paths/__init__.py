@@ -1,0 +1,1 @@
+"""The Paths view: the direct and the composed forecast beside the truth."""

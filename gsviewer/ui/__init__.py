@@ -1,0 +1,1 @@
+"""The window. Widgets draw the state in `gsviewer.inspection` and send it intents."""

@@ -1,0 +1,91 @@
+"""The column beside the viewports: the view's summary, tables and own panel, and the selection."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFormLayout, QFrame, QHBoxLayout, QScrollArea, QToolButton, QVBoxLayout, QWidget
+
+from gsviewer.inspection.inspector import Inspector
+from gsviewer.ui.menus import Menus
+from gsviewer.ui.styling import label, tooltip
+from gsviewer.ui.table import TablePanel
+
+
+class Sidebar(QScrollArea):
+    def __init__(self, inspector: Inspector, menus: Menus) -> None:
+        super().__init__(widgetResizable=True)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._inspector = inspector
+        self.summary = label(wrap=True)
+        self.tables: list[TablePanel] = []
+        self.selection = SelectionPanel(inspector, menus)
+        self.setWidget(content := QWidget())
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setMinimumWidth(self.fontMetrics().horizontalAdvance("0") * 36)
+        self._tables = QVBoxLayout()
+        self.panels = QVBoxLayout()  # for the views' own
+        column = QVBoxLayout(content)
+        column.setContentsMargins(12, 10, 12, 8)
+        column.setSpacing(12)
+        column.addWidget(self.summary)
+        column.addLayout(self._tables)
+        column.addLayout(self.panels)
+        column.addWidget(self.selection)
+        column.addStretch()
+        for signal in (inspector.view_changed, inspector.session.frame.changed):
+            signal.connect(self._refresh)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        view, opened = self._inspector.view.value, self._inspector.session.opened.value
+        tables = view.tables() if opened else ()
+        self.summary.setText(view.summary() if opened else "No scene is open yet.")
+        self.summary.setVisible(bool(self.summary.text()))
+        self.selection.setVisible(opened is not None)
+        while len(self.tables) < len(tables):
+            self.tables.append(TablePanel(self._inspector))
+            self._tables.addWidget(self.tables[-1])
+        for index, panel in enumerate(self.tables):
+            panel.setVisible(index < len(tables))
+        for panel, table in zip(self.tables, tables, strict=False):
+            panel.show_table(table)
+
+
+class SelectionPanel(QWidget):
+    def __init__(self, inspector: Inspector, menus: Menus) -> None:
+        super().__init__()
+        self._inspector = inspector
+        self._hint = label("Click a Gaussian, or a group in the table.", "faint", wrap=True)
+        self.form = QFormLayout()
+        self.form.setVerticalSpacing(1)
+        self.form.setHorizontalSpacing(10)
+        buttons = QHBoxLayout()
+        buttons.setSpacing(4)
+        for action in (menus.hide, menus.isolate, menus.show_all):
+            button = QToolButton()
+            button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+            button.setDefaultAction(action)
+            buttons.addWidget(button)
+        buttons.addStretch()
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(4)
+        column.addWidget(label("Selection", "heading"))
+        column.addWidget(self._hint)
+        column.addLayout(self.form)
+        column.addLayout(buttons)
+        inspector.stage.facts.changed.connect(self._refresh)
+
+    def _refresh(self) -> None:
+        facts = self._inspector.stage.facts.value
+        self._hint.setVisible(not facts)
+        while self.form.rowCount() > len(facts):
+            self.form.removeRow(self.form.rowCount() - 1)
+        while self.form.rowCount() < len(facts):
+            value = label(wrap=True)
+            value.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+            self.form.addRow(label(role="faint"), value)
+        cells = self.findChildren(type(self._hint))[2:]
+        for fact, name, value in zip(facts, cells[::2], cells[1::2], strict=True):
+            name.setText(fact.name)
+            value.setText(fact.text)
+            value.setToolTip(tooltip(fact.meaning))

@@ -1,0 +1,86 @@
+"""A theme as Qt's palette and style sheet, and small widgets in that style."""
+
+from html import escape
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QGuiApplication, QPalette
+from PySide6.QtWidgets import QApplication, QLabel, QWidget
+
+from gsviewer.inspection.palette import DARK, LIGHT, Theme
+
+APPLICATION = "gsviewer"
+
+_SHEET = """
+QMainWindow, QMenuBar, QToolBar, QStatusBar {{ background: {window}; color: {text}; border: none; }}
+QMenuBar::item:selected, QMenu::item:selected {{ background: {line}; }}
+QMenu {{ background: {field}; color: {text}; border: 1px solid {line}; padding: 4px; }}
+QMenu::item:disabled {{ color: {faint}; }}
+QToolBar {{ spacing: 6px; padding: 4px 8px; border-bottom: 1px solid {line}; }}
+QStatusBar {{ border-top: 1px solid {line}; }}
+QStatusBar::item {{ border: none; }}
+QToolTip {{ background: {field}; color: {text}; border: 1px solid {line}; padding: 4px; }}
+QSplitter::handle {{ background: {line}; }}
+QDialog {{ background: {window}; }}
+QLabel, QCheckBox {{ color: {text}; }}
+QLabel[role="heading"] {{ font-weight: 600; }}
+QLabel[role="faint"] {{ color: {faint}; }}
+QToolButton, QPushButton {{
+    background: {field}; color: {text}; border: 1px solid {line}; border-radius: 4px; padding: 3px 9px;
+}}
+QToolButton:hover, QPushButton:hover, QToolButton:focus, QPushButton:focus {{ border-color: {accent}; }}
+QToolButton:disabled, QPushButton:disabled {{ color: {faint}; background: {window}; }}
+QToolButton:checked {{ background: {accent}; color: {canvas}; border-color: {accent}; }}
+QTableView {{
+    background: {window}; color: {text}; border: none; outline: none;
+    selection-background-color: {line}; selection-color: {text};
+}}
+QHeaderView {{ background: {window}; }}
+QHeaderView::section {{
+    background: {window}; color: {faint}; border: none; border-bottom: 1px solid {line}; padding: 2px 4px;
+}}
+QProgressBar {{ background: {line}; border: none; border-radius: 2px; max-height: 5px; }}
+QProgressBar::chunk {{ background: {accent}; border-radius: 2px; }}
+#notice {{ background: {field}; border-left: 3px solid {accent}; }}
+#notice[problem="true"] {{ border-left-color: {warning}; }}
+#transport {{ border-top: 1px solid {line}; }}
+"""
+
+
+def system_theme() -> Theme:
+    return LIGHT if QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Light else DARK
+
+
+def apply_theme(window: QWidget, theme: Theme) -> None:
+    role = QPalette.ColorRole
+    palette = QPalette(QColor(theme.field), QColor(theme.window))
+    for roles, colour in (
+        ((role.WindowText, role.Text, role.ButtonText), theme.text),
+        ((role.Base, role.AlternateBase), theme.field),
+        ((role.Highlight, role.Accent, role.Link), theme.accent),
+        ((role.HighlightedText,), theme.canvas),
+        ((role.PlaceholderText,), theme.faint),
+    ):
+        for each in roles:
+            palette.setColor(each, QColor(colour))
+    for each in (role.WindowText, role.Text, role.ButtonText):
+        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(theme.faint))
+    if QApplication.applicationName() == APPLICATION:  # somebody else's is not ours to restyle
+        QApplication.setPalette(palette)
+    window.setStyleSheet(_SHEET.format(**vars(theme)))
+    # A style sheet stops a palette from reaching children by itself.
+    for widget in (window, *window.findChildren(QWidget)):
+        widget.setPalette(palette)
+        widget.style().polish(widget)
+
+
+def tooltip(text: str) -> str:
+    """Rich text, which Qt wraps, holding `text` as it is."""
+    return f"<p>{escape(text)}</p>" if text else ""
+
+
+def label(text: str = "", role: str = "", meaning: str = "", *, wrap: bool = False) -> QLabel:
+    """A label that never reads its text as markup. `role` is "heading" or "faint"."""
+    made = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    made.setToolTip(tooltip(meaning))
+    made.setProperty("role", role)
+    return made

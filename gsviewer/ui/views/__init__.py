@@ -1,0 +1,13 @@
+"""The widgets that belong to one view. A view that needs only viewports and tables has none."""
+
+from collections.abc import Callable
+from typing import Any
+
+from gsviewer.inspection.inspector import Inspector
+from gsviewer.ui.views.panels import Panels
+from gsviewer.ui.views.paths import paths_panels
+
+PANELS: dict[str, Callable[[Any, Inspector], Panels]] = {
+    "paths": paths_panels,
+}
+"""By the view's name. Each is called with that view when it is first shown."""

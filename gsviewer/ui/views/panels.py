@@ -1,0 +1,15 @@
+"""The places in the window that a view may fill."""
+
+from dataclasses import dataclass, field
+
+from PySide6.QtWidgets import QWidget
+
+from gsviewer.ui.timeline import Track
+
+
+@dataclass(frozen=True)
+class Panels:
+    side: QWidget | None = None  # in the sidebar, under the view's tables
+    below: QWidget | None = None  # under the viewports, in a splitter
+    controls: QWidget | None = None  # a row above the timeline
+    track: Track = field(default_factory=Track)  # on the timeline
