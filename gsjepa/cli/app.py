@@ -3,6 +3,9 @@
 import typer
 
 from gsjepa.cli.compare import compare
+from gsjepa.cli.convert import convert
+from gsjepa.cli.info import info
+from gsjepa.cli.train import train
 
 app = typer.Typer(
     help="Open, track, match and forecast dynamic 3D Gaussian scenes with 4DGS-JEPA.",
@@ -11,5 +14,5 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (compare,):
+for command in (compare, train, info, convert):
     app.command()(command)

@@ -137,7 +137,10 @@ class Gaussians:
 
     def __getitem__(self, rows: Array | slice) -> "Gaussians":
         """The rows chosen by a slice, a mask or row numbers."""
-        chosen = rows if isinstance(rows, slice) else torch.atleast_1d(as_tensor(rows))
+        if isinstance(rows, slice) and (rows.step or 1) > 0:
+            return self._map(lambda values: values[rows])
+        chosen = torch.atleast_1d(as_tensor(range(len(self))[rows] if isinstance(rows, slice) else rows))
+        chosen = chosen if chosen.dtype == torch.bool else chosen.long()
         return self._map(lambda values: values[chosen])
 
     def __len__(self) -> int:

@@ -1,0 +1,88 @@
+"""A run on disk: its recipe, its metrics, its best checkpoint, and the state that resumes it."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from gsjepa.atomic import atomic_write
+from gsjepa.errors import InputError
+from gsjepa.model.catalogue import RUN_CHECKPOINT
+from gsjepa.training.settings import Settings, changed
+
+_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """All that is needed to repeat a run."""
+
+    settings: Settings
+    scenes: tuple[str, ...] = ()  # paths; with none, the run uses generated worlds
+    start: str | None = None  # the model to fine-tune
+    until: int | None = None  # the last frame of each scene that may be used
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    path: Path
+
+    @property
+    def checkpoint(self) -> Path:
+        return self.path / RUN_CHECKPOINT
+
+    @property
+    def state(self) -> Path:
+        return self.path / "state.safetensors"
+
+    @property
+    def metrics_file(self) -> Path:
+        return self.path / "metrics.jsonl"
+
+    @property
+    def recipe_file(self) -> Path:
+        return self.path / "recipe.json"
+
+    def require_unused(self) -> None:
+        if self.recipe_file.exists():
+            raise InputError(
+                f"{self.path} already holds a run; add --resume to continue it, or choose another folder."
+            )
+        if self.path.exists() and (not self.path.is_dir() or any(self.path.glob("[!.]*"))):
+            raise InputError(f"{self.path} exists and is not an empty folder; choose another for the run.")
+
+    def write_recipe(self, recipe: Recipe) -> None:
+        with atomic_write(self.recipe_file) as temporary:
+            temporary.write_text(
+                json.dumps({"version": _VERSION, **asdict(recipe)}, indent=2) + "\n", "utf-8"
+            )
+
+    def read_recipe(self) -> Recipe:
+        try:
+            stored = json.loads(self.recipe_file.read_text("utf-8"))
+            newer = stored["version"] > _VERSION
+            settings, scenes, start, until = (
+                stored[name] for name in ("settings", "scenes", "start", "until")
+            )
+        except (OSError, ValueError, KeyError, TypeError):
+            raise InputError(
+                f"{self.path} holds no run to resume; give a folder that `gsjepa train` wrote."
+            ) from None
+        if newer:
+            raise InputError(f"{self.path} was written by a newer gsjepa; upgrade to resume it.")
+        return Recipe(changed(Settings(), settings, str(self.recipe_file)), tuple(scenes), start, until)
+
+    def metrics(self) -> list[dict[str, Any]]:
+        """One record a validation. A line that is still being written is left out."""
+        text = self.metrics_file.read_text("utf-8") if self.metrics_file.exists() else ""
+        return [json.loads(line) for line in text.split("\n")[:-1]]
+
+    def log(self, record: dict[str, Any]) -> None:
+        with self.metrics_file.open("a", encoding="utf-8") as file:
+            file.write(json.dumps(record) + "\n")
+
+    def rewind_metrics(self, step: int) -> None:
+        """Forget what was logged after the state that a killed run resumes from."""
+        kept = "".join(json.dumps(record) + "\n" for record in self.metrics() if record["step"] <= step)
+        with atomic_write(self.metrics_file) as temporary:
+            temporary.write_text(kept, "utf-8")

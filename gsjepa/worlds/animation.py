@@ -1,0 +1,64 @@
+"""Turn formulas for whole stretches of time into a trajectory."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial.transform import Rotation
+
+from gsjepa.scene import Gaussians, LazyFrames, Trajectory
+
+_ROWS_AT_ONCE = 50_000
+
+
+def animated(
+    geometry: Callable[[NDArray], tuple[NDArray, NDArray]],
+    frames: int,
+    groups: NDArray,
+    name: str,
+    **columns: Any,
+) -> Trajectory:
+    """`geometry` takes frame numbers (T,) to centres (T, N, 3) and axes (T, N, 3, 3), with covariance axes @ axes.T.
+
+    Rows are identities. A small scene is made at once, and a large one a frame at a time.
+    """
+    block = max(_ROWS_AT_ONCE // max(len(groups), 1), 1)
+
+    @lru_cache(maxsize=20)
+    def stretch(number: int) -> list[Gaussians]:
+        means, axes = geometry(np.arange(number * block, min((number + 1) * block, frames)))
+        variances, directions = np.linalg.eigh(axes @ axes.swapaxes(-1, -2))
+        directions[..., 2] = np.cross(directions[..., 0], directions[..., 1])
+        turns = Rotation.from_matrix(directions.reshape(-1, 3, 3), assume_valid=True)
+        quats = turns.as_quat(scalar_first=True).reshape(len(means), -1, 4)
+        geometries = (values.astype(np.float32) for values in (means, quats, np.sqrt(variances)))
+        ids = np.arange(len(groups))
+        return [
+            Gaussians(*frame, ids=ids, groups=groups, **columns) for frame in zip(*geometries, strict=True)
+        ]
+
+    return Trajectory(
+        LazyFrames(frames, lambda index: stretch(index // block)[index % block]), name=name, up="+y"
+    )
+
+
+def rotations(rotvecs: NDArray) -> NDArray:
+    """(..., 3) -> (..., 3, 3)."""
+    return Rotation.from_rotvec(rotvecs.reshape(-1, 3)).as_matrix().reshape(*rotvecs.shape, 3)
+
+
+def directions(random: np.random.Generator, *shape: int) -> NDArray:
+    """Unit vectors (*shape, 3), uniform on the sphere."""
+    vectors = random.normal(size=(*shape, 3))
+    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
+
+
+def orientations(random: np.random.Generator, count: int) -> NDArray:
+    """(count, 3, 3), uniform over rotations."""
+    return Rotation.from_quat(random.normal(size=(count, 4))).as_matrix()
+
+
+def log_uniform(random: np.random.Generator, low: float, high: float, shape: Any = ()) -> NDArray:
+    return np.exp(random.uniform(np.log(low), np.log(high), shape))
