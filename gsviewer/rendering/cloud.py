@@ -1,5 +1,6 @@
 """Gaussians and a camera as the CPU kernels take them: float32 arrays that share the caller's memory."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -41,7 +42,6 @@ class View(NamedTuple):
 
 
 def to_cloud(g: Gaussians, look: Look, camera: Camera) -> Cloud:
-    """`opacities` holds existence too, but not yet the look's fading."""
     means, eye = as_numpy(g.means, None), camera.position
     with np.errstate(over="ignore", invalid="ignore"):
         if means.dtype == np.float64:  # float32 is precise enough only near the camera
@@ -50,14 +50,21 @@ def to_cloud(g: Gaussians, look: Look, camera: Camera) -> Cloud:
             as_numpy(column, np.float32)
             for column in (g.quats, g.scales, g.opacities, g.colors if look.colors is None else look.colors)
         )
-        if g.existence is not None:
-            opacities = opacities * as_numpy(g.existence, np.float32)
         # Kernels skip rows with NaN in what they read, which is cheaper than asking `valid`.
         if look.colors is not None:
             opacities = opacities * as_numpy(g.valid, bool)
         plain = g.sh is None or look.colors is not None
         sh = np.empty((len(g), 0, 3), np.float32) if plain else as_numpy(g.sh, np.float32)
     return Cloud(means, quats, scales, opacities, colors, sh, tuple(eye.tolist()), look.size, len(g))
+
+
+def fading(g: Gaussians, look: Look) -> NDArray[np.float32] | None:
+    """(N,) what multiplies each row's opacity, or None if nothing does."""
+    factors = [as_numpy(values, np.float32) for values in (g.existence, look.weights) if values is not None]
+    if not factors and look.opacity == 1:
+        return None
+    with np.errstate(over="ignore", invalid="ignore"):
+        return math.prod(factors, start=np.full(len(g), look.opacity, np.float32))
 
 
 def to_view(camera: Camera) -> View:

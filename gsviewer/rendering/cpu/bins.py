@@ -44,6 +44,8 @@ class Records(NamedTuple):
 
 class Bins(NamedTuple):
     records: NDArray[np.float32]
+    chunk: int
+    filled: NDArray[np.int64]
     entries: NDArray[np.int64]
     starts: NDArray[np.int64]  # (tiles + 2,)
     spare: NDArray[np.int64]  # (workers, the longest bin), for sorting
@@ -70,7 +72,13 @@ def bin_records(
     entries[starts[1:] - 1] = END
     on_every_core(_scatter, chunks, records, counts.cumsum(0) - counts + starts[:-1], entries)
     entries[starts[-2] : starts[-1]].sort()
-    return Bins(values, entries, starts, np.empty((CORES, sizes[:-1].max()), np.int64), across, tiles)
+    spare = np.empty((CORES, sizes[:-1].max()), np.int64)
+    return Bins(values, chunk, records.filled, entries, starts, spare, across, tiles)
+
+
+def written_records(bins: Bins) -> NDArray[np.float32]:
+    stretches = [bins.records[chunk * bins.chunk :][:filled] for chunk, filled in enumerate(bins.filled)]
+    return np.concatenate([bins.records[:0], *stretches])
 
 
 def _on_cache_lines(floats: int) -> NDArray[np.float32]:

@@ -1,0 +1,1 @@
+"""Splats through gsplat, on CUDA."""
