@@ -8,7 +8,7 @@ import numpy as np
 from gsviewer import rendering
 from gsviewer.inspection.palette import rgb
 from gsviewer.inspection.scenery import Scenery
-from gsviewer.rendering import Camera, Overlay, Picture, axis_gizmo
+from gsviewer.rendering import Camera, Overlay, Picture
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,7 @@ FULL = Detail()
 @dataclass(frozen=True, eq=False)
 class Exposure:
     scenery: Scenery
+    camera: Camera
     pictures: tuple[Picture | None, ...]  # None for a pane with no content
     detail: Detail
     seconds: float
@@ -53,7 +54,7 @@ def expose(scenery: Scenery, camera: Camera, density: float, detail: Detail, *, 
         *(max(round(side * detail.resolution), 1) for side in (camera.width, camera.height))
     )
     density *= detail.resolution
-    filled = [drawing for drawing in scenery.drawings if drawing.content]
+    filled = sum(drawing.content is not None for drawing in scenery.drawings)
     pictures: list[Picture | None] = []
     for drawing in scenery.drawings:
         if drawing.content is None:
@@ -66,16 +67,16 @@ def expose(scenery: Scenery, camera: Camera, density: float, detail: Detail, *, 
             look.style,
             look.renderer,
             rgb(look.theme.canvas),
-            overlays=overlays + (axis_gizmo(camera, density) if drawing is filled[0] else []),
+            overlays=overlays,
             size=look.size,
             opacity=look.opacity,
             colors=drawing.colors,
             weights=drawing.weights,
-            budget=detail.budget and detail.budget // len(filled),
+            budget=detail.budget and detail.budget // filled,
             wait=wait,
         )
         pictures.append(picture)
-    return Exposure(scenery, tuple(pictures), detail, time.perf_counter() - began)
+    return Exposure(scenery, camera, tuple(pictures), detail, time.perf_counter() - began)
 
 
 def _enlarged(overlay: Overlay, density: float) -> Overlay:

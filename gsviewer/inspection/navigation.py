@@ -5,10 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 from gsviewer.inspection.preferences import remember
-from gsviewer.inspection.scenery import Scenery
 from gsviewer.inspection.session import Session
 from gsviewer.inspection.stage import Stage
-from gsviewer.rendering import UP_AXES
+from gsviewer.rendering import UP_AXES, VIEWS
 
 _NUDGE = 0.06  # of the picture, for one press of a key
 
@@ -59,12 +58,12 @@ class Navigation:
             self._orbit.set(self._orbit.value.framed(means, scales, bulk=bulk))
 
     def frame_all(self) -> None:
-        if scenery := self._scenery:
+        if scenery := self._stage.scenery:
             self.frame(*scenery.extent(), bulk=True)
 
     def frame_selection(self) -> None:
         selection = self._session.selection.value
-        if not (scenery := self._scenery):
+        if not (scenery := self._stage.scenery):
             return
         if selection.row is not None:
             means, scales = scenery.selected_extent()
@@ -74,6 +73,12 @@ class Navigation:
 
     def look_from(self, side: str) -> None:
         self._orbit.set(replace(self._orbit.value, pivot=None).viewed_from(side))
+
+    def look_from_axis(self, axis: str) -> None:
+        """Such as "+x"."""
+        sign, index = int(f"{axis[0]}1"), "xyz".index(axis[1])
+        forward = {side: self._orbit.value.viewed_from(side).camera(1, 1).viewmat[2, index] for side in VIEWS}
+        self.look_from(min(VIEWS, key=lambda side: sign * forward[side]))
 
     def reset(self) -> None:
         if opened := self._session.opened.value:
@@ -86,7 +91,3 @@ class Navigation:
 
     def next_up(self) -> None:
         self.choose_up(UP_AXES[(UP_AXES.index(self._orbit.value.up) + 1) % len(UP_AXES)])
-
-    @property
-    def _scenery(self) -> Scenery | None:
-        return self._stage.scenery

@@ -38,7 +38,6 @@ _GROUPS = (
     *("#aa4499", "#999933", "#44aa99", "#cc6677", "#117733"),
 )
 UNKNOWN = "#808080"
-AXES = ("#d55e00", "#009e73", "#3d9be0")  # x, y, z
 
 
 def group_colour(label: int) -> str:

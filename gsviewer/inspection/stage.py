@@ -49,7 +49,7 @@ class Stage:
     @property
     def pane_size(self) -> tuple[int, int]:
         width, height = self._size or (1, 1)
-        return max(round(width / len(self.scenery.drawings if self.scenery else [0])), 1), max(height, 1)
+        return max(-(-width // (len(self.scenery.drawings) if self.scenery else 1)), 1), max(height, 1)
 
     def resize(self, width: int, height: int, density: float) -> None:
         """The device pixels that all panes share. Until this is called, nothing is drawn."""
@@ -129,6 +129,11 @@ class Stage:
         if exposure.renderer:
             self._tried.add((exposure.scenery.look.style, exposure.scenery.look.renderer))
         before = self.exposure.value
-        if exposure.note and not (before and before.note == exposure.note):
-            self._session.notice.set(Notice(exposure.note))
+        notice, was = self._session.notice, before.note if before else ""
+        if exposure.note != was and (exposure.note or notice.value == _takeover(was)):
+            notice.set(_takeover(exposure.note) if exposure.note else None)
         self.exposure.set(exposure)
+
+
+def _takeover(why: str) -> Notice:
+    return Notice(f"Drawing with cpu. {why}")

@@ -14,15 +14,15 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QApplication, QSizePolicy, QToolTip, QWidget
 
+from gsviewer.inspection.annotations import annotate, draw_gizmo, gizmo_axis_at
 from gsviewer.inspection.inspector import Inspector
 from gsviewer.inspection.panes import Pane
-from gsviewer.ui import annotations
+from gsviewer.ui.pen import QtPen
 from gsviewer.ui.styling import tooltip
 
 _REST = 140  # ms of stillness before a draft is sharpened
 _ZOOM_A_NOTCH = 1.18
 _DEGREES_A_PIXEL = 0.4
-_GIZMO_WIDTH = 84
 _WELCOME = Pane("", message="Drop a scene here, or choose File > Open.\nFile > Open Demo shows an example.")
 
 
@@ -53,12 +53,14 @@ class Canvas(QWidget):
         return (_WELCOME,)
 
     def pane_rect(self, index: int) -> QRectF:
-        width = self.width() / len(self.panes)
-        return QRectF(index * width, 0, width, self.height())
+        """On whole device pixels, so that a picture is copied and not resampled."""
+        density = self.devicePixelRatioF()
+        width = -(-round(self.width() * density) // len(self.panes))
+        return QRectF(index * width / density, 0, width / density, self.height())
 
     def _locate(self, point: QPointF) -> tuple[int, float, float]:
         """The pane under `point`, and the place in it from 0 to 1, which holds at any pixel density."""
-        across = point.x() / self.width() * len(self.panes)
+        across = point.x() / self.pane_rect(0).width()
         index = min(max(int(across), 0), len(self.panes) - 1)
         return index, across - index, point.y() / self.height()
 
@@ -70,18 +72,19 @@ class Canvas(QWidget):
         theme = self._inspector.session.look.value.theme
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), QColor(theme.canvas))
-            for index, pane in enumerate(self.panes):
-                box = self.pane_rect(index)
-                if exposure and (picture := exposure.pictures[index]):
+            for index, picture in enumerate(exposure.pictures if exposure else ()):
+                if picture:
                     height, width, _ = picture.rgb.shape
                     image = QImage(picture.rgb.data, width, height, 3 * width, QImage.Format.Format_RGB888)
-                    painter.drawImage(box, image)
-                annotations.paint_captions(painter, box, pane, theme)
-                if index:
-                    painter.fillRect(QRectF(box.left(), 0, 1, box.height()), QColor(theme.line))
+                    painter.drawImage(self.pane_rect(index), image)
+            pen, size = QtPen(painter), (self.width(), self.height())
+            annotate(pen, size, theme, self.panes, exposure.scenery.legends if exposure else ())
             if exposure:
-                room = QRectF(self.rect()).adjusted(_GIZMO_WIDTH, 0, -8, -8)
-                annotations.paint_legends(painter, room, exposure.scenery.legends, theme)
+                draw_gizmo(pen, self.height(), exposure.camera, theme)
+
+    def _axis_at(self, point: QPointF) -> str | None:
+        exposure = self._inspector.stage.exposure.value
+        return gizmo_axis_at(point.x(), point.y(), self.height(), exposure.camera) if exposure else None
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._tell_size()
@@ -96,6 +99,8 @@ class Canvas(QWidget):
         elif isinstance(event, QHelpEvent):
             point = QPointF(event.pos())
             text = self.panes[self._locate(point)[0]].meaning if point.y() < 40 else ""
+            if axis := self._axis_at(point):
+                text = f"Click to look from {axis}."
             QToolTip.showText(event.globalPos(), tooltip(text), self, QRect())
             return True
         elif isinstance(event, QNativeGestureEvent) and event.gestureType().name == "ZoomNativeGesture":
@@ -125,7 +130,10 @@ class Canvas(QWidget):
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if self._pressed is not None and event.button() == Qt.MouseButton.LeftButton:
-            self._inspector.stage.pick(*self._locate(self._pressed))
+            if axis := self._axis_at(self._pressed):
+                self._inspector.navigation.look_from_axis(axis)
+            else:
+                self._inspector.stage.pick(*self._locate(self._pressed))
         self._pressed = self._previous = None
         self._inspector.session.moving.set(False)
 

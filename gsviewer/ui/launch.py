@@ -51,7 +51,7 @@ def run_window(options: Options, block: bool | None = None) -> Window:
     window.inspector.refused.connect(lambda: QTimer.singleShot(0, window, window.close))
     loop = QEventLoop()
     window.closed.connect(loop.quit)
-    with _responsive():
+    with responsive():
         loop.exec()
     if problems:
         raise InputError(problems[0])
@@ -59,7 +59,7 @@ def run_window(options: Options, block: bool | None = None) -> Window:
 
 
 @contextmanager
-def _responsive() -> Iterator[None]:
+def responsive() -> Iterator[None]:
     """Workers give way to the GUI thread quickly, and Ctrl+C, which Qt would ignore, ends the program."""
     interval = sys.getswitchinterval()
     sys.setswitchinterval(_SWITCH_INTERVAL)

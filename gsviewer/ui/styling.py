@@ -66,11 +66,11 @@ def apply_theme(window: QWidget, theme: Theme) -> None:
         palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(theme.faint))
     if QApplication.applicationName() == APPLICATION:  # somebody else's is not ours to restyle
         QApplication.setPalette(palette)
-    window.setStyleSheet(_SHEET.format(**vars(theme)))
-    # A style sheet stops a palette from reaching children by itself.
+    # A style sheet keeps a palette from reaching children, and puts old ones back when it is replaced.
+    window.setStyleSheet("")
     for widget in (window, *window.findChildren(QWidget)):
         widget.setPalette(palette)
-        widget.style().polish(widget)
+    window.setStyleSheet(_SHEET.format(**vars(theme)))
 
 
 def tooltip(text: str) -> str:

@@ -1,0 +1,48 @@
+import numpy as np
+import pytest
+
+import gsjepa
+from gsviewer.inspection.preferences import recall, remember
+from gsviewer.inspection.upright import guess_up
+
+
+@pytest.mark.parametrize(
+    ("name", "up"),
+    [
+        ("sequences/tiger", "+y"),
+        ("sequences/monkey", "-y"),
+        ("captures/plant.splat", "-y"),
+        ("captures/guitar.compressed.ply", "-y"),
+        ("captures/skull.sog", "-y"),
+    ],
+)
+def test_real_scenes_open_upright(data, name, up):
+    assert guess_up(gsjepa.open(data / name)[0]) == up
+
+
+@pytest.mark.parametrize(("unit", "offset"), [(1e-3, 0), (1e3, 0), (1, 1e5)])
+def test_any_units_open_well_framed_despite_a_floater(inspect, bodies, unit, offset):
+    g = bodies()[0]
+    means = g.means.double() * unit + offset
+    means[0] += 1e4 * unit
+    rows = inspect(g.replace(means=means, scales=g.scales * unit)).stage.exposure.value.pictures[0].rows
+    assert set(rows[rows >= 0] // 40) == {0, 1, 2}
+    assert np.ptp(np.flatnonzero((rows >= 0).any(0))) > 120
+
+
+def test_the_up_axis_is_remembered_for_its_scene_alone(inspect, folder):
+    first = inspect(folder)
+    usual = first.session.orbit.value.up
+    first.navigation.choose_up("+z")
+    assert inspect(folder).session.orbit.value.up == "+z"
+    assert inspect(folder, up="-x").session.orbit.value.up == "-x"
+    assert inspect(folder / "frame_0.ply").session.orbit.value.up == usual != "+z"
+
+
+@pytest.mark.parametrize("damage", [b"", b"[1]", b'{"sections": {"up": 3}}', b"\xff\xfe\x00"])
+def test_damaged_preferences_are_forgotten(tmp_path, damage):
+    remember("up", "scene", "+z")
+    (tmp_path / "settings" / "preferences.json").write_bytes(damage)
+    assert recall("up", "scene") is None
+    remember("up", "scene", "-z")
+    assert recall("up", "scene") == "-z"
