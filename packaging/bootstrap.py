@@ -171,13 +171,22 @@ def set_up() -> None:
     INTACT.unlink(missing_ok=True)
     install_python_packages()
     INTACT.write_text(place())
-    say("compiling the renderer")
-    with tempfile.TemporaryDirectory() as folder:
-        draw = [str(SCRIPTS / "gsviewer"), "render", "--renderer", "cpu", "-o", "demo.png"]
-        drawn = subprocess.run(draw, cwd=folder, capture_output=True, text=True, errors="replace")
-    if drawn.returncode:
-        say(f"the demo could not be drawn:\n{drawn.stderr}")
+    compile_kernels()
     READY.write_text(recipe(has_nvidia_driver()))
+
+
+def compile_kernels() -> None:
+    """numba caches what it compiles, so the first window need not wait for it."""
+    say("compiling the renderer and the model")
+    for command in (
+        [str(SCRIPTS / "gsviewer"), "render", "--renderer", "cpu", "-o", "demo.png"],
+        [str(PYTHON), "-c", "import gsviewer.rendering as r; r.warm_up()"],
+    ):
+        with tempfile.TemporaryDirectory() as folder:
+            drawn = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
+        if drawn.returncode:
+            say(f"a trial picture could not be drawn:\n{drawn.stderr}")
+            return
 
 
 def install_python_packages() -> None:
