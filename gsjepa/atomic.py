@@ -30,7 +30,12 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[Path]:
                     os.fsync(file.fileno())
                 if target.is_file():
                     shutil.copymode(target, temporary)
-            temporary.replace(target)
+            if temporary.is_dir() and target.is_dir() and not any(target.iterdir()):
+                # A shell may be standing in the empty folder, so it is filled and not replaced.
+                for entry in list(temporary.iterdir()):
+                    entry.rename(target / entry.name)
+            else:
+                temporary.replace(target)
     except OSError as error:
         raise InputError(
             f"{path} cannot be written: {error.strerror or error}. Choose another place, or make room."

@@ -21,7 +21,8 @@ def info(
     from gsjepa.io.description import describe
 
     with progress_bar() as progress:
-        report = describe(io.open(scene), not quick, progress) | {"cameras": len(io.dataset_views(scene))}
+        report = describe(io.open(scene), not quick, progress)
+    report["cameras"] = len(io.dataset_views(scene))
     if as_json:
         print(json.dumps(report, indent=2))
         return

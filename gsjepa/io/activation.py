@@ -15,24 +15,8 @@ def activate(
 
     Unless `trusted`, it looks for values that were saved already activated.
     """
-    notes = []
-    unit = not trusted and opacities is not None and _within(opacities, 0, 1)
-    telling = unit and opacities is not None and len(opacities[:1000].unique()) >= _ENOUGH_ROWS
-    linear = (
-        not trusted
-        and _within(scales, 0, torch.inf)
-        and bool(scales.any())
-        and (telling or ((unit or len(means) >= _ENOUGH_ROWS) and _would_be_giants(means, scales)))
-    )
-    if linear:
-        saved = "Opacities and scales were saved without logit and" if unit else "Scales were saved without"
-        notes.append(f"{saved} log (already activated), and are read as they are.")
-    elif telling:
-        notes.append(
-            "Every stored opacity lies in 0..1. They are read as logits, as 3DGS writes them; "
-            "if they were saved already activated, export them again through logit."
-        )
-    if opacities is not None and not (linear and unit):
+    linear, unit, notes = (False, False, []) if trusted else _already_activated(means, scales, opacities)
+    if opacities is not None and not unit:
         opacities = opacities.sigmoid()
     scales = scales if linear else scales.exp()
     if scales.shape[1] == 2:
@@ -49,6 +33,26 @@ def up_to_degree_3(sh: Tensor) -> tuple[Tensor, list[str]]:
     return sh[:, :15].contiguous(), ["Harmonics above degree 3 are left out."]
 
 
+def _already_activated(
+    means: Tensor, scales: Tensor, opacities: Tensor | None
+) -> tuple[bool, bool, list[str]]:
+    """Whether the scales are, whether the opacities are, and what the user should know."""
+    positive = _within(scales, 0, torch.inf) and bool(scales.any())
+    if opacities is None or not _within(opacities, 0, 1):
+        linear = positive and len(means) >= _ENOUGH_ROWS and _would_be_giants(means, scales)
+        return linear, False, ["Scales were saved without log, and are read as they are."] * linear
+    # Trained logits spread far beyond 0..1, and trained logarithms do not huddle just above 0.
+    varied = len(opacities[:1000].unique()) >= _ENOUGH_ROWS
+    if positive and (varied or 0 < scales.nanmedian() < 0.25 or _would_be_giants(means, scales)):
+        note = "Opacities and scales were saved without logit and log (already activated), and are read so."
+        return True, True, [note]
+    note = (
+        "Every stored opacity lies in 0..1. Opacities and scales are read as logits and logarithms, "
+        "as 3DGS writes them; if they were saved already activated, export them again in that form."
+    )
+    return False, False, [note] * (varied or positive)
+
+
 def _within(values: Tensor, low: float, high: float) -> bool:
     # The first rows settle it for nearly every file.
     return len(values) > 0 and not any(
@@ -58,7 +62,7 @@ def _within(values: Tensor, low: float, high: float) -> bool:
 
 def _would_be_giants(means: Tensor, scales: Tensor) -> bool:
     """Whether, read as logarithms, the typical Gaussian would reach across much of the scene."""
-    radius = (means - means.nanmedian(0).values).norm(dim=1).nanmedian()
-    # Between two readings, many Gaussians make a smaller size suspect: N of them tile a surface at 1/sqrt(N).
+    radius, typical = (means - means.nanmedian(0).values).norm(dim=1).nanmedian(), scales.nanmedian()
+    # The more Gaussians, the smaller a size is suspect: N of them tile a surface at 1 / sqrt(N).
     share = min(0.5, 20 / len(means) ** 0.5)
-    return bool(radius > 0 and scales.nanmedian().exp() > share * radius and scales.nanmedian() < 0.5)
+    return bool(radius > 0 and 0 < typical < 0.5 and typical.exp() > share * radius)

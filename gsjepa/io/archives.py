@@ -23,7 +23,7 @@ def open_zip(path: Path) -> ZipFile:
         archive = ZipFile(path)
     except BadZipFile:
         raise InputError(
-            f"is not a whole zip archive, as a {path.suffix} is. It was cut short, or has the wrong extension."
+            f"is not a whole zip archive, as a {path.suffix} is. It was cut short, or is of another kind."
         ) from None
     limits.UNPACKED.check(sum(member.file_size for member in archive.infolist()))
     return archive

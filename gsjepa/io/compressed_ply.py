@@ -5,7 +5,7 @@ from numpy.lib.recfunctions import structured_to_unstructured
 
 from gsjepa.io.ply_columns import numbered
 from gsjepa.io.ply_table import PlyFile
-from gsjepa.io.quantised import bit_fields, insert_largest
+from gsjepa.io.quantised import as_rows, bit_fields, insert_largest
 from gsjepa.scene import Gaussians
 
 _CHUNK_ROWS = 256
@@ -16,12 +16,14 @@ def decode(file: PlyFile) -> Gaussians:
     if len(chunks) * _CHUNK_ROWS < len(rows):
         raise ValueError(f"{len(chunks):,} chunks for {len(rows):,} Gaussians")
 
+    def per_row(column: np.ndarray) -> np.ndarray:
+        return column.astype(np.float32).repeat(_CHUNK_ROWS)[: len(rows)]
+
     def within_chunk(shares: np.ndarray, *axes: str) -> np.ndarray:
-        low, high = (
-            np.column_stack([chunks[f"{end}_{axis}"] for axis in axes]).repeat(_CHUNK_ROWS, 0)[: len(rows)]
-            for end in ("min", "max")
-        )
-        return (low + (high - low) * shares).astype(np.float32, copy=False)
+        for share, axis in zip(shares, axes, strict=True):
+            share *= per_row(chunks[f"max_{axis}"] - chunks[f"min_{axis}"])
+            share += per_row(chunks[f"min_{axis}"])
+        return as_rows(shares)
 
     rgba = bit_fields(rows["packed_color"], 8, 8, 8, 8)
     # The older layout has no ranges for colour.
@@ -29,10 +31,10 @@ def decode(file: PlyFile) -> Gaussians:
     rotations = rows["packed_rotation"]
     return Gaussians(
         within_chunk(bit_fields(rows["packed_position"], 11, 10, 11), "x", "y", "z"),
-        insert_largest((bit_fields(rotations, 10, 10, 10) - 0.5) * 2**0.5, rotations >> 30),
+        as_rows(insert_largest((bit_fields(rotations, 10, 10, 10) - 0.5) * 2**0.5, rotations >> 30)),
         np.exp(within_chunk(bit_fields(rows["packed_scale"], 11, 10, 11), "scale_x", "scale_y", "scale_z")),
-        rgba[:, 3],
-        within_chunk(rgba[:, :3], "r", "g", "b") if has_ranges else rgba[:, :3],
+        rgba[3].copy(),
+        within_chunk(rgba[:3], "r", "g", "b") if has_ranges else as_rows(rgba[:3]),
         sh=_harmonics(file) if "sh" in file.elements and file.elements["sh"].columns else None,
     )
 
@@ -40,6 +42,8 @@ def decode(file: PlyFile) -> Gaussians:
 def _harmonics(file: PlyFile) -> np.ndarray:
     table = file.table("sh")
     count = len(file.elements["sh"].columns)
-    codes = structured_to_unstructured(table[numbered("f_rest", count)]).reshape(len(table), 3, count // 3)
-    values = ((np.arange(256, dtype=np.float32) + 0.5) / 256 - 0.5) * 8
-    return values[np.ascontiguousarray(codes.transpose(0, 2, 1))]
+    codes = structured_to_unstructured(table[numbered("f_rest", count)])
+    sh = codes.take(np.arange(count).reshape(3, -1).T, axis=1).astype(np.float32)
+    sh -= 127.5
+    sh /= 32
+    return sh

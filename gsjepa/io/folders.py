@@ -1,6 +1,5 @@
 """Which of the entries in a folder are its frames."""
 
-import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,7 +8,7 @@ from gsjepa.errors import InputError
 from gsjepa.io import limits
 from gsjepa.io.faults import reading
 from gsjepa.io.formats import SOG_INDEX, SUFFIXES
-from gsjepa.io.naming import gap_notes, natural_order, numbers, pattern, series
+from gsjepa.io.naming import glob_of, natural_order, numbers, order_notes, series
 
 # Where trainers put their snapshots: 3DGS and its descendants, 4DGaussians' export, gsplat.
 RUN_FOLDERS = ("gaussian_pertimestamp", "point_cloud", "ckpts", "ply")
@@ -34,12 +33,20 @@ def list_folder(folder: Path) -> Listing:
         long = [run for run in runs if len(run) > 1]
         if not long and SOG_INDEX in entries and any(entry.suffix == ".webp" for entry in entries.values()):
             return Listing(name, [entries[SOG_INDEX]])
-        inner = next((entries[n] for n in RUN_FOLDERS if n in entries and entries[n].is_dir()), None)
+        inside = (entries[name] for name in RUN_FOLDERS if name in entries)
+        inner = next((entry for entry in inside if entry.is_dir() and any(entry.iterdir())), None)
         if inner is None or any(run[0].suffix.lower() not in _ASIDE for run in long):
-            frames = _choose(runs, entries.values())
-            limits.FRAMES.check(len(frames))
-            return Listing(name, frames, _left_out_notes(files, frames) + gap_notes(frames))
+            return choose_frames(name, runs, entries.values())
     return replace(list_folder(inner), name=name)
+
+
+def choose_frames(name: str, runs: list[list[Path]], entries: Iterable[Path] = ()) -> Listing:
+    """From the `series` of a folder's scene files, or else from the folders among its `entries`."""
+    frames = _choose(runs, entries)
+    limits.FRAMES.check(len(frames))
+    return Listing(
+        name, frames, order_notes(frames) + _left_out_notes([path for run in runs for path in run], frames)
+    )
 
 
 def _choose(runs: list[list[Path]], entries: Iterable[Path]) -> list[Path]:
@@ -51,14 +58,16 @@ def _choose(runs: list[list[Path]], entries: Iterable[Path]) -> list[Path]:
     sequences = [run for run in long if run[0].suffix.lower() not in _ASIDE]
     if not sequences and usual:
         return usual[:1]
-    sequences = sequences or _folder_series(entries, least=2 if files else 1) or ([] if plain else long)
+    # A lone input.ply does not outweigh a sequence, but it does a run of depth maps or optimiser states.
+    own = [run for run in long if not plain or run[0].suffix.lower() == ".gstraj"]
+    sequences = sequences or _folder_series(entries, least=2 if files else 1) or own
     if len(sequences) == 1:
         return sequences[0]
     if sequences:
         named = " and ".join(f"{run[0].name} to {run[-1].name}" for run in sequences[:6])
         raise InputError(
             f"holds {len(sequences)} sequences: {named}. "
-            f"Choose one with a pattern, such as {_glob_of(sequences[0])}."
+            f"Choose one with a pattern, such as '{glob_of(sequences[0])}'."
         )
     scenes = natural_order(plain or files)
     if not scenes:
@@ -84,22 +93,9 @@ def holds_scene(folder: Path) -> bool:
     )
 
 
-def _glob_of(run: list[Path]) -> str:
-    names = [path.name for path in run]
-    start = os.path.commonprefix(names).rstrip("0123456789")
-    end = os.path.commonprefix([name[::-1] for name in names])[::-1].lstrip("0123456789")
-    return f"'{run[0].parent / start}*{end}'"
-
-
 def _left_out_notes(files: list[Path], frames: list[Path]) -> tuple[str, ...]:
-    notes = []
-    if len(set(map(pattern, frames))) > 1:
-        notes.append("The files are not numbered alike, and are taken as frames in the order of their names.")
-    if others := natural_order(
-        path for path in set(files) - set(frames) if path.suffix.lower() not in _ASIDE
-    ):
-        more = f" and {len(others) - 3:,} more" if len(others) > 3 else ""
-        notes.append(
-            f"Other scene files in the folder are left out: {', '.join(p.name for p in others[:3])}{more}."
-        )
-    return tuple(notes)
+    others = natural_order(path for path in set(files) - set(frames) if path.suffix.lower() not in _ASIDE)
+    named = ", ".join(path.name for path in others[:3]) + (
+        f" and {len(others) - 3:,} more" * (len(others) > 3)
+    )
+    return (f"Other scene files in the folder are left out: {named}.",) if others else ()

@@ -48,7 +48,7 @@ def _splats(path: Path) -> dict[str, Tensor]:
     splats = checkpoint.get("splats", checkpoint) if isinstance(checkpoint, Mapping) else None
     if not isinstance(splats, Mapping) or not all(isinstance(splats.get(key), Tensor) for key in _NEEDED):
         raise InputError(
-            f"is not a gsplat checkpoint: it has no splats with {', '.join(_NEEDED)}. Export the scene as PLY."
+            f"is not a gsplat checkpoint: it has no splats with {', '.join(_NEEDED)}. Export it as PLY."
         )
     tensors = {str(key): value.detach() for key, value in splats.items() if isinstance(value, Tensor)}
     limits.GAUSSIANS.check(len(tensors["means"]))

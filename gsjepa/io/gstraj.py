@@ -47,8 +47,7 @@ def read(path: Path) -> Trajectory:
     if not len(index):
         raise ValueError("it has no frames")
     frames = LazyFrames(limits.FRAMES.check(len(index)), load)
-    actions = tensors["actions"] if "actions" in tensors else None
-    return Trajectory(frames, tensors["times"], actions, up=tensors.metadata.get("up"))
+    return Trajectory(frames, tensors["times"], tensors.get("actions"), up=tensors.metadata.get("up"))
 
 
 def write(scene: Trajectory, path: Path) -> None:

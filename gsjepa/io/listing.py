@@ -8,10 +8,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from gsjepa.errors import InputError
+from gsjepa.io import limits
 from gsjepa.io.faults import reading
-from gsjepa.io.folders import Listing, holds_scene, list_folder
+from gsjepa.io.folders import Listing, choose_frames, holds_scene, list_folder
 from gsjepa.io.formats import SOG_INDEX, SUFFIXES
-from gsjepa.io.naming import gap_notes, natural_order, pattern
+from gsjepa.io.naming import natural_order, order_notes, series
 
 PathLike = str | os.PathLike[str]
 Source = PathLike | Iterable[PathLike]
@@ -61,7 +62,11 @@ def _list_path(given: PathLike) -> Listing:
     frames = natural_order(match for match in matches if _may_be_frame(match))
     if not frames:
         raise InputError(f"{path} matches no scene file. Check the pattern.")
-    return Listing(path.name, frames, gap_notes(frames))
+    runs = series(frames)
+    if len({frame.parent for frame in frames}) == 1 and 1 < len(runs) < len(frames):
+        with reading(path):  # a wide pattern gets what its folder would
+            return choose_frames(path.name, runs)
+    return _listing(path.name, frames)
 
 
 def _list_several(paths: list[Path], ordered: bool) -> Listing:
@@ -69,19 +74,22 @@ def _list_several(paths: list[Path], ordered: bool) -> Listing:
     frames = [path for path in paths if _may_be_frame(path) or not path.exists()]
     if not frames:
         raise InputError("None of the files given is a scene. Give a scene's file, or a folder of frames.")
-    natural, notes = natural_order(frames), ()
     if not ordered or _is_alphabetical(frames):
-        frames = natural
-    elif frames != natural and len(set(map(pattern, frames))) == 1:
-        notes = ("The frames are in the order given, which is not the order of their numbers.",)
-    return Listing(f"{frames[0].name} to {frames[-1].name}", frames, notes)
+        frames = natural_order(frames)
+    return _listing(frames[0].name if len(frames) == 1 else f"{frames[0].name} to {frames[-1].name}", frames)
+
+
+def _listing(name: str, frames: list[Path]) -> Listing:
+    with reading(Path(name)):
+        limits.FRAMES.check(len(frames))
+    return Listing(name, frames, order_notes(frames))
 
 
 def _is_alphabetical(paths: list[Path]) -> bool:
     """As a shell or `sorted` leaves them, with 10 before 2. Most locales skip punctuation."""
     names = [str(path) for path in paths]
     letters = [re.sub(r"[\W_]", "", name).casefold() for name in names]
-    return len(set(map(pattern, paths))) == 1 and (names == sorted(names) or letters == sorted(letters))
+    return names == sorted(names) or letters == sorted(letters)
 
 
 def _may_be_frame(path: Path) -> bool:

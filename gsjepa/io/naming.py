@@ -34,9 +34,20 @@ def series(paths: Iterable[Path]) -> list[list[Path]]:
     return [run for group in groups for run in _split_takes(group)]
 
 
-def gap_notes(frames: Sequence[Path]) -> tuple[str, ...]:
-    """Says where evenly numbered frames skip a number."""
-    varying = _varying_numbers(frames) if len(set(map(pattern, frames))) == 1 else []
+def glob_of(run: Sequence[Path]) -> Path:
+    """A pattern for one of `series`, with * for the numbers that differ."""
+    fields = (len(set(field)) > 1 for field in zip(*map(numbers, run), strict=True))
+    name = _NUMBER.sub(lambda number: "*" if next(fields) else number[0], run[0].name)
+    return run[0].with_name(name)
+
+
+def order_notes(frames: Sequence[Path]) -> tuple[str, ...]:
+    """What casts doubt on these being one whole sequence, in order."""
+    if len(set(map(pattern, frames))) > 1:
+        return ("The files are not numbered alike, yet are taken as the frames of one sequence.",)
+    if list(frames) != natural_order(frames):
+        return ("The frames are in the order given, which is not the order of their numbers.",)
+    varying = _varying_numbers(frames)
     if len(varying) != 1:
         return ()
     steps = [later - earlier for earlier, later in pairwise(varying[0])]

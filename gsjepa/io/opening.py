@@ -13,6 +13,8 @@ from gsjepa.io.listing import Source, frame_file, list_frames
 from gsjepa.io.timeline import with_timeline
 from gsjepa.scene import Gaussians, Trajectory
 
+_AXES = ("+x", "-x", "+y", "-y", "+z", "-z")
+
 
 def open(path: Source) -> Trajectory:
     """The scene in a file, a folder, a glob or a list of frames. Frames are read when they are asked for.
@@ -23,7 +25,7 @@ def open(path: Source) -> Trajectory:
     views = views_beside(listing.frames[0])
     listing = replace(listing, notes=listing.notes + views.notes)
     scene = _open_file(listing) if len(listing.frames) == 1 else _open_frames(listing)
-    scene.name, scene.up = listing.name, scene.up or views.up
+    scene.name, scene.up = listing.name, scene.up if scene.up in _AXES else views.up
     return scene
 
 

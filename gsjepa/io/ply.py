@@ -32,13 +32,13 @@ def read(path: Path) -> Gaussians | Trajectory:
         return _narrowed(point_cloud.as_gaussians(columns, extras))
     if "trbf_center" in extras:
         return spacetime.animate(columns, extras)
-    frame = _narrowed(_as_gaussians(columns, extras, trusted=bool(ours)))
+    frame = _narrowed(_as_gaussians(columns, extras, file.notes, trusted=bool(ours)))
     return Trajectory([frame], up=ours["up"]) if ours.get("up") else frame
 
 
 def _own_comment(file: PlyFile) -> dict[str, Any]:
     """What `ply_writer` says of the columns that it added."""
-    ours = next(
+    ours: dict[str, Any] = next(
         (json.loads(line[len(COMMENT) :]) for line in file.comments if line.startswith(COMMENT + "{")), {}
     )
     if ours and ours["version"] > VERSION:
@@ -104,9 +104,16 @@ def _known_columns(present: Collection[str]) -> dict[str, list[str]]:
     return known
 
 
-def _as_gaussians(columns: dict[str, Tensor], extras: dict[str, Tensor], trusted: bool) -> Gaussians:
+def _as_gaussians(
+    columns: dict[str, Tensor], extras: dict[str, Tensor], notes: list[str], trusted: bool
+) -> Gaussians:
     means, sh = columns["means"], columns.get("sh")
-    scales, opacities, notes = activate(means, columns["scales"], columns.get("opacity"), trusted)
+    scales, opacities, more = activate(means, columns["scales"], columns.get("opacity"), trusted)
+    notes = notes + more
+    if opacities is None:
+        notes.append("There is no opacity column, so the Gaussians are opaque.")
+    if "dc" not in columns and "rgb" not in columns:
+        notes.append("There are no colour columns (f_dc or red, green and blue), so the Gaussians are grey.")
     if "full_opacity" in columns:
         opacities = columns["full_opacity"]
     if sh is not None:

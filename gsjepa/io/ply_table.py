@@ -1,9 +1,7 @@
-"""The PLY container: a text header, then one table for each element."""
+"""The tables that follow a PLY's header, one for each element."""
 
-import re
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
 from io import TextIOWrapper
 from pathlib import Path
 
@@ -11,60 +9,32 @@ import numpy as np
 from numpy.lib.recfunctions import structured_to_unstructured
 
 from gsjepa.errors import InputError
-from gsjepa.io import limits
 from gsjepa.io.faults import cut_short
+from gsjepa.io.ply_header import Element, read_header
 
-TYPE_NAMES = {
-    "int8": "char",
-    "uint8": "uchar",
-    "int16": "short",
-    "uint16": "ushort",
-    "int32": "int",
-    "uint32": "uint",
-    "int64": "int64",
-    "uint64": "uint64",
-    "float16": "half",
-    "float32": "float",
-    "float64": "double",
-}
-_TYPES = {name: kind for kind, classic in TYPE_NAMES.items() for name in (kind, classic)}
-_BYTE_ORDERS = {"binary_little_endian": "<", "binary_big_endian": ">", "ascii": "="}
 _BLOCK_BYTES = 2**19  # stays in the processor's cache while its columns are sorted out
 _THREAD_BYTES = 2**23
 _MOST_THREADS = 8
 
 
-@dataclass
-class Element:
-    count: int
-    columns: dict[str, np.dtype] = field(default_factory=dict)
-    has_lists: bool = False
-
-    @property
-    def dtype(self) -> np.dtype:
-        return np.dtype(list(self.columns.items()))
-
-
 class PlyFile:
     def __init__(self, path: Path) -> None:
         self._path = path
-        self.comments: list[str] = []
-        self.elements: dict[str, Element] = {}
-        lines, self._start = _header_lines(path)
-        for line in lines:
-            match line.split():
-                case ["format", encoding, *_]:
-                    self._ascii, order = encoding == "ascii", _BYTE_ORDERS[encoding]
-                case ["element", name, count]:
-                    element = self.elements[name] = Element(limits.GAUSSIANS.check(int(count)))
-                case ["property", "list", *_]:
-                    element.has_lists = True
-                case ["property", kind, *words] if kind in _TYPES and " ".join(words) not in element.columns:
-                    element.columns[" ".join(words)] = np.dtype(_TYPES[kind]).newbyteorder(order)
-                case ["format" | "element" | "property", *_]:
-                    raise InputError(f"has a faulty or repeated header line, {line!r}. Export it again.")
-                case ["comment", *_]:
-                    self.comments.append(line.strip().removeprefix("comment").strip())
+        header = read_header(path)
+        self.comments, self.elements = header.comments, header.elements
+        self._start, self._ascii = header.size, header.encoding == "ascii"
+
+    @property
+    def notes(self) -> list[str]:
+        elements = self.elements.values()
+        if self._ascii or any(element.has_lists for element in elements):
+            return []
+        surplus = self._path.stat().st_size - self._start - sum(e.count * e.dtype.itemsize for e in elements)
+        if surplus <= len("\r\n"):
+            return []
+        return [
+            f"The file is {surplus:,} bytes longer than its header says, so rows may be missing or garbled."
+        ]
 
     def table(self, name: str) -> np.ndarray:
         """The rows of an element, as a structured array."""
@@ -114,7 +84,7 @@ class PlyFile:
         return arrays
 
     def _locate(self, wanted: str) -> int:
-        """Where an element starts, in bytes or (for text) in rows, once the file is known to have room for it."""
+        """Where an element starts, in bytes or (for text) in rows. Raises if the file has no room for it."""
         room, start = self._path.stat().st_size - self._start, 0 if self._ascii else self._start
         for name, element in self.elements.items():
             if element.has_lists and element.count and (name == wanted or not self._ascii):
@@ -138,29 +108,10 @@ class PlyFile:
         whole = len(rows) - (bool(rows) and len(rows[-1].split()) < width)
         if whole < element.count:
             raise cut_short(whole, element.count)
+        claimed = sum(other.count for other in self.elements.values())
+        if len(lines) > claimed and len(lines[-1].split()) == width:
+            raise InputError(f"has more rows than the {element.count:,} in its header. Correct that count.")
         # NumPy's savetxt writes whole numbers as 1.0e+00 too, so all are read as doubles.
         return np.loadtxt(rows, [(name, "f8") for name in element.columns], comments=None, ndmin=1).astype(
             element.dtype
         )
-
-
-def _header_lines(path: Path) -> tuple[list[str], int]:
-    """The lines after `ply`, and where the data starts."""
-    with path.open("rb") as file:
-        start = file.read(2**13)
-        if b"\nend_header" not in start[:-64]:
-            start += file.read(limits.PLY_HEADER.most - len(start))
-    first = re.match(rb"(?:\xef\xbb\xbf)?\s*ply[ \t]*(\r\n|\n|\r)", start, re.IGNORECASE)
-    if not first:
-        raise InputError("does not start with `ply`, so it is not a PLY file. Check its extension.")
-    # Binary data may itself start with a line feed, so a lone CR ends the header only if it ends every line.
-    last = re.search(
-        rb"[\r\n][ \t]*end_header[ \t]*" + (rb"\r" if first[1] == b"\r" else rb"(\r?\n|\Z)"), start
-    )
-    if not last:
-        raise InputError(
-            f"has no end_header within the limit of {limits.PLY_HEADER.most:,} bytes. "
-            "It was cut short or is damaged; export it again."
-        )
-    lines = start[first.end() : last.start()].splitlines()
-    return [line.decode(errors="replace") for line in lines], last.end()

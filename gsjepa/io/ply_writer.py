@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from gsjepa.io.ply_columns import COLUMNS, COMMENT, VERSION, needs_doubles, numbered
-from gsjepa.io.ply_table import TYPE_NAMES
+from gsjepa.io.ply_header import TYPE_NAMES
 from gsjepa.scene import SH_C0, Gaussians
 
 # Other viewers choke on infinities. In float32 these still give an opacity of 1, and as good as 0.

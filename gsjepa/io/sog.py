@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 from PIL import Image
 
 from gsjepa.errors import InputError
@@ -16,12 +15,11 @@ from gsjepa.io import limits
 from gsjepa.io.archives import open_zip
 from gsjepa.io.faults import too_new
 from gsjepa.io.formats import SOG_INDEX
-from gsjepa.io.quantised import insert_largest
+from gsjepa.io.quantised import as_rows, byte_planes, insert_largest
 from gsjepa.scene import SH_C0, Gaussians
 
 _NEWEST = 2
 _PALETTE_COLUMNS = 64
-_PARTS = ("means", "quats", "scales", "sh0", "shN")
 
 
 def read(path: Path) -> Gaussians:
@@ -47,41 +45,60 @@ def _decode(index: bytes, fetch: Callable[[str], bytes]) -> Gaussians:
     if (version := meta.get("version", 1)) > _NEWEST:
         raise too_new("SOG", version, _NEWEST)
     count = limits.GAUSSIANS.check(meta["count"] if version > 1 else meta["means"]["shape"][0])
-    names = [name for part in _PARTS if part in meta for name in meta[part]["files"]]
+
+    def load(part: str) -> dict[str, np.ndarray]:
+        return _PARTS[part](meta[part], count, *(_pixels(fetch(name)) for name in meta[part]["files"]))
+
     with ThreadPoolExecutor() as pool:
-        pictures = dict(zip(names, pool.map(_pixels, map(fetch, names)), strict=True))
-
-    def rows(part: str, file: int = 0) -> np.ndarray:
-        name = meta[part]["files"][file]
-        if len(pixels := pictures[name].reshape(-1, 4)) < count:
-            raise ValueError(f"{name} has {len(pixels):,} pixels for {count:,} Gaussians")
-        return pixels[:count]
-
-    def words(low: np.ndarray, high: np.ndarray) -> np.ndarray:
-        return high.astype(np.uint16) << 8 | low
-
-    logs = _values(meta["means"], words(rows("means"), rows("means", 1))[:, :3])
-    quats, base = rows("quats"), rows("sh0")
-    if version > 1:
-        dc, opacities = _values(meta["sh0"], base[:, :3]), base[:, 3].astype(np.float32) / 255
-    else:
-        both = _values(meta["sh0"], base)
-        dc, opacities = both[:, :3], 1 / (1 + np.exp(-both[:, 3]))
-    sh = None
-    if "shN" in meta:
-        centroids, labels = pictures[meta["shN"]["files"][0]], rows("shN", 1)
-        palette = _values(meta["shN"], centroids[..., :3]).reshape(
-            -1, centroids.shape[1] // _PALETTE_COLUMNS, 3
+        parts = pool.map(
+            np.errstate(all="ignore")(load), [part for part in _PARTS if part in meta or part != "shN"]
         )
-        sh = torch.from_numpy(palette.take(words(labels[:, 0], labels[:, 1]), axis=0))
-    return Gaussians(
-        np.sign(logs) * np.expm1(abs(logs)),
-        insert_largest((quats[:, :3].astype(np.float32) / 255 - 0.5) * 2**0.5, quats[:, 3] & 3),
-        np.exp(_values(meta["scales"], rows("scales")[:, :3])),
-        opacities,
-        0.5 + SH_C0 * dc,
-        sh=sh,
+        fields: dict[str, Any] = {name: values for part in parts for name, values in part.items()}
+    return Gaussians(**fields)
+
+
+def _means(part: dict[str, Any], count: int, low: np.ndarray, high: np.ndarray) -> dict[str, np.ndarray]:
+    logs = _values(part, (_rows(high, count).astype(np.uint16) << 8 | _rows(low, count))[:, :3])
+    return {"means": np.copysign(np.expm1(abs(logs)), logs)}
+
+
+def _quats(part: dict[str, Any], count: int, picture: np.ndarray) -> dict[str, np.ndarray]:
+    codes = _rows(picture, count)
+    return {
+        "quats": as_rows(insert_largest((byte_planes(codes[:, :3]) / 255 - 0.5) * 2**0.5, codes[:, 3] & 3))
+    }
+
+
+def _scales(part: dict[str, Any], count: int, picture: np.ndarray) -> dict[str, np.ndarray]:
+    return {"scales": np.exp(_values(part, _rows(picture, count)[:, :3]))}
+
+
+def _colors(part: dict[str, Any], count: int, picture: np.ndarray) -> dict[str, np.ndarray]:
+    codes = _rows(picture, count)
+    if "codebook" in part:
+        dc, opacities = _values(part, codes[:, :3]), codes[:, 3].astype(np.float32) / 255
+    else:  # version 1 keeps a logit, in a fourth range
+        both = _values(part, codes)
+        dc, opacities = both[:, :3], 1 / (1 + np.exp(-both[:, 3]))
+    return {"colors": 0.5 + SH_C0 * dc, "opacities": opacities}
+
+
+def _harmonics(
+    part: dict[str, Any], count: int, centroids: np.ndarray, labels: np.ndarray
+) -> dict[str, np.ndarray]:
+    palette = _values(part, centroids.reshape(-1, 4)[:, :3]).reshape(
+        -1, centroids.shape[1] // _PALETTE_COLUMNS, 3
     )
+    return {"sh": palette.take(_rows(labels, count).view("<u2")[:, 0], axis=0)}
+
+
+_PARTS: dict[str, Callable[..., dict[str, np.ndarray]]] = {
+    "shN": _harmonics,
+    "means": _means,
+    "quats": _quats,
+    "scales": _scales,
+    "sh0": _colors,
+}
 
 
 def _pixels(data: bytes) -> np.ndarray:
@@ -89,9 +106,17 @@ def _pixels(data: bytes) -> np.ndarray:
         return np.asarray(picture if picture.mode == "RGBA" else picture.convert("RGBA"))
 
 
+def _rows(picture: np.ndarray, count: int) -> np.ndarray:
+    if len(pixels := picture.reshape(-1, 4)) < count:
+        raise ValueError(f"a picture has {len(pixels):,} pixels for {count:,} Gaussians")
+    return pixels[:count]
+
+
 def _values(part: dict[str, Any], codes: np.ndarray) -> np.ndarray:
-    """Codes looked up in the part's codebook, or spread over its range."""
+    """Codes (N, channels) looked up in the part's codebook, or spread over its ranges."""
     if "codebook" in part:
-        return np.array(part["codebook"], np.float32)[codes]
-    low, high = np.array(part["mins"], np.float32), np.array(part["maxs"], np.float32)
-    return low + codes * ((high - low) / np.float32(np.iinfo(codes.dtype).max))
+        tables = [np.array(part["codebook"], np.float32)] * codes.shape[1]
+    else:
+        low, high = (np.broadcast_to(part[end], codes.shape[1]) for end in ("mins", "maxs"))
+        tables = list(np.linspace(low, high, np.iinfo(codes.dtype).max + 1, dtype=np.float32, axis=1))
+    return as_rows([table.take(channel) for table, channel in zip(tables, codes.T, strict=True)])

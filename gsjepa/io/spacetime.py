@@ -3,7 +3,6 @@
 import torch
 from torch import Tensor
 
-from gsjepa.io.activation import activate
 from gsjepa.io.ply_columns import numbered
 from gsjepa.scene import Gaussians, LazyFrames, Trajectory
 
@@ -15,7 +14,7 @@ def animate(columns: dict[str, Tensor], extras: dict[str, Tensor]) -> Trajectory
     linear, square, cube = torch.stack([extras.pop(name) for name in numbered("motion", 9)], 1).split(3, 1)
     spin = torch.stack([extras.pop(name) for name in numbered("omega", 4)], 1)
     means, quats, colors = columns["means"], columns["quats"], columns["dc"]
-    scales, peak, notes = activate(means, columns["scales"], columns["opacity"])
+    scales, peak, notes = columns["scales"].exp(), columns["opacity"].sigmoid(), []
     ids = torch.arange(len(means))
     notes.append(f"Spacetime Gaussians are continuous in time; they are sampled at {_FRAMES} frames.")
     if "f_t_0" in extras:

@@ -8,7 +8,8 @@ from gsjepa.errors import InputError
 from gsjepa.io import limits
 from gsjepa.scene import Gaussians
 
-_ROW = np.dtype([("mean", "<f4", 3), ("scale", "<f4", 3), ("rgba", "u1", 4), ("quat", "u1", 4)])
+# As opaque bytes, each field of all rows is copied out in one quick pass.
+_ROW = np.dtype([("mean", "V12"), ("scale", "V12"), ("rgb", "V3"), ("alpha", "V1"), ("quat", "V4")])
 
 
 def read(path: Path) -> Gaussians:
@@ -19,11 +20,16 @@ def read(path: Path) -> Gaussians:
             "It was cut short, or is not a .splat; export or download it again."
         )
     rows = np.fromfile(path, _ROW, limits.GAUSSIANS.check(count))
-    quats = (rows["quat"].astype(np.float32) - 128) / 128
-    if not _could_be_gaussians(rows["scale"][:1000], quats[:1000]):
+
+    def field(name: str, dtype: str) -> np.ndarray:
+        return rows[name].copy().view(dtype).reshape(count, -1).astype(np.float32, copy=False)
+
+    scales, quats = field("scale", "<f4"), field("quat", "u1") / 128 - 1
+    if not _could_be_gaussians(scales[:1000], quats[:1000]):
         raise InputError("does not hold .splat rows. Check that its extension is right.")
-    rgba = rows["rgba"].astype(np.float32) / 255
-    return Gaussians(rows["mean"], quats, rows["scale"], rgba[:, 3], rgba[:, :3])
+    return Gaussians(
+        field("mean", "<f4"), quats, scales, field("alpha", "u1") / 255, field("rgb", "u1") / 255
+    )
 
 
 def _could_be_gaussians(scales: np.ndarray, quats: np.ndarray) -> bool:

@@ -13,7 +13,7 @@ from gsjepa.errors import InputError
 from gsjepa.io import limits
 from gsjepa.io.activation import up_to_degree_3
 from gsjepa.io.faults import too_new
-from gsjepa.io.quantised import bit_fields, insert_largest
+from gsjepa.io.quantised import as_rows, bit_fields, byte_planes, insert_largest
 from gsjepa.scene import SH_C0, Gaussians
 
 _HEADER = struct.Struct("<4sIIBBBB")
@@ -88,12 +88,12 @@ def _signs_to_ply_axes(extensions: bytes) -> np.ndarray:
 
 def _decode(columns: list[np.ndarray], fraction_bits: int, signs: np.ndarray) -> Gaussians:
     positions, alphas, colors, scales, rotations, harmonics = columns
-    x, y, z = signs
+    (x, y, z), (qx, qy, qz, qw) = signs, _xyzw(rotations)
     parities = np.array([y, z, x, x * y, y * z, 1, x * z, 1, y, x * y * z, y, z, x, z, x], np.float32)
     codes, notes = up_to_degree_3(torch.from_numpy(harmonics).unflatten(1, (-1, 3)))
     return Gaussians(
         _means(positions, fraction_bits) * signs,
-        _xyzw(rotations)[:, [3, 0, 1, 2]] * np.array([1, y * z, x * z, x * y], np.float32),
+        as_rows([qw, qx * (y * z), qy * (x * z), qz * (x * y)]),
         np.exp(scales.astype(np.float32) / 16 - 10),
         alphas.astype(np.float32) / 255,
         0.5 + (colors.astype(np.float32) / 255 - 0.5) * (SH_C0 / _COLOR_SCALE),
@@ -113,9 +113,9 @@ def _means(positions: np.ndarray, fraction_bits: int) -> np.ndarray:
     return words.view("<i4")[..., 0].astype(np.float32) * 2.0 ** -(fraction_bits + 8)
 
 
-def _xyzw(rotations: np.ndarray) -> np.ndarray:
+def _xyzw(rotations: np.ndarray) -> list[np.ndarray]:
     if rotations.shape[1] == 3:
-        return insert_largest(rotations.astype(np.float32) / 127.5 - 1, 3)
+        return insert_largest(byte_planes(rotations) / 127.5 - 1, 3)
     words = rotations.view("<u4")[:, 0]
     fields = bit_fields(words, 1, 9, 1, 9, 1, 9)
-    return insert_largest((1 - 2 * fields[:, ::2]) * fields[:, 1::2] * 0.5**0.5, words >> 30)
+    return insert_largest((1 - 2 * fields[::2]) * fields[1::2] * 0.5**0.5, words >> 30)

@@ -83,8 +83,8 @@ class TensorReader:
         self.metadata: dict[str, str] = self._entries.pop("__metadata__", {})
         self._check_holds(self._start + max(entry["data_offsets"][1] for entry in self._entries.values()))
 
-    def __contains__(self, name: str) -> bool:
-        return name in self._entries
+    def get(self, name: str) -> Tensor | None:
+        return self[name] if name in self._entries else None
 
     def __getitem__(self, name: str) -> Tensor:
         entry = self._entries[name]
