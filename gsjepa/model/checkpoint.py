@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from pathlib import Path
 
 import torch
@@ -28,7 +28,7 @@ def load_network(path: Path) -> Network:
     try:
         # Loading a model must not disturb the caller's random numbers.
         with torch.random.fork_rng(devices=[]):
-            network = build_network(Config(**details["config"]))
+            network = build_network(_checked(Config(**details["config"])))
         network.load_state_dict(weights)
     except (KeyError, TypeError, ValueError, RuntimeError) as error:
         cause = str(error).splitlines()[0].rstrip(".:")
@@ -36,6 +36,16 @@ def load_network(path: Path) -> Network:
             f"{path} has weights that do not fit its configuration ({cause}); save it again."
         ) from None
     return network
+
+
+def _checked(config: Config) -> Config:
+    """A damaged file must not be able to ask for all the memory there is."""
+    for field in fields(config):
+        if "range" in field.metadata:
+            low, high = field.metadata["range"]
+            if not low <= getattr(config, field.name) <= high:
+                raise ValueError(f"{field.name} is out of range")
+    return config
 
 
 def write_tensors(path: Path, kind: str, version: int, tensors: Mapping[str, Tensor], details: dict) -> None:

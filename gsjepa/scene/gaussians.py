@@ -50,7 +50,7 @@ class Gaussians:
         extras: Mapping[str, Array] | None = None,
         notes: Sequence[str] = (),
     ) -> None:
-        """`sh` may also start with the constant harmonic (1, 4, 9 or 16 of them), which then gives `colors`."""
+        """`sh` may start with the constant harmonic (1, 4, 9 or 16 of them), which then gives `colors`."""
         centres = as_tensor(means)
         if centres.ndim != 2 or centres.shape[1] != 3:
             raise InputError(f"means has shape {tuple(centres.shape)}; give one xyz per Gaussian, (N, 3).")

@@ -11,7 +11,7 @@ _DIRECTIONS = np.random.default_rng(0).normal(size=(32, 3))
 
 
 def rotated_harmonics(sh: Tensor, rotations: NDArray, index: NDArray) -> Tensor:
-    """(N, K, 3) harmonics, each turned by `rotations[index]` (M, 3, 3); a negative index leaves a row alone."""
+    """(N, K, 3) harmonics, each turned by `rotations[index]` (M, 3, 3); a negative index turns nothing."""
     count = sh.shape[1]
     mixes = np.linalg.pinv(_basis(_DIRECTIONS)[:, :count]) @ _basis(_DIRECTIONS @ rotations)[..., :count]
     order = np.argsort(index, kind="stable")

@@ -12,7 +12,7 @@ from gsjepa.scene.gaussians import Gaussians
 
 
 class LazyFrames:
-    """Frames that `load` makes when they are asked for. Caching is up to `load`, which any thread may call."""
+    """Frames that `load` makes on demand. Caching is up to `load`, which any thread may call."""
 
     def __init__(self, count: int, load: Callable[[int], Gaussians]) -> None:
         self._count = count

@@ -5,9 +5,11 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 from scipy.spatial.transform import Rotation
 
+from gsjepa.geometry.rotations import matrix_to_quat
 from gsjepa.scene import Gaussians, LazyFrames, Trajectory
 
 _ROWS_AT_ONCE = 50_000
@@ -20,9 +22,9 @@ def animated(
     name: str,
     **columns: Any,
 ) -> Trajectory:
-    """`geometry` takes frame numbers (T,) to centres (T, N, 3) and axes (T, N, 3, 3), with covariance axes @ axes.T.
+    """`geometry` takes frame numbers (T,) to centres (T, N, 3) and axes (T, N, 3, 3).
 
-    Rows are identities. A small scene is made at once, and a large one a frame at a time.
+    A covariance is axes @ axes.T, and rows are identities. A small scene is made all at once.
     """
     block = max(_ROWS_AT_ONCE // max(len(groups), 1), 1)
 
@@ -31,8 +33,7 @@ def animated(
         means, axes = geometry(np.arange(number * block, min((number + 1) * block, frames)))
         variances, directions = np.linalg.eigh(axes @ axes.swapaxes(-1, -2))
         directions[..., 2] = np.cross(directions[..., 0], directions[..., 1])
-        turns = Rotation.from_matrix(directions.reshape(-1, 3, 3), assume_valid=True)
-        quats = turns.as_quat(scalar_first=True).reshape(len(means), -1, 4)
+        quats = matrix_to_quat(torch.from_numpy(directions)).numpy()
         geometries = (values.astype(np.float32) for values in (means, quats, np.sqrt(variances)))
         ids = np.arange(len(groups))
         return [

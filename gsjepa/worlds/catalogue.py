@@ -4,4 +4,6 @@ WORLDS = {
     "table5": "gsjepa.worlds.table5:paper_world",
     "table5-varied": "gsjepa.worlds.table5:varied_world",
     "mixed": "gsjepa.worlds.mixture:mixed_world",
+    "pushed": "gsjepa.worlds.foreseeable:pushed_world",
+    "sparking": "gsjepa.worlds.foreseeable:sparking_world",
 }

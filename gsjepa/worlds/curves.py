@@ -10,7 +10,7 @@ from scipy.signal import lfilter
 from gsjepa.worlds.animation import directions, log_uniform
 
 Steps = Callable[[Generator, int, int, float], NDArray]
-"""(random, steps, paths, tempo) -> (steps, paths, 3). Tempo is about the radians that a cycle turns a step."""
+"""(random, steps, paths, tempo) -> (steps, paths, 3). Tempo is a frequency, in radians a step."""
 
 _WARM_UP = 24
 

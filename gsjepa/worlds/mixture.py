@@ -41,7 +41,7 @@ def mixed_world(seed: int | Generator = 0, frames: int = 32) -> Trajectory:
 
 
 class _Draw:
-    """Paths for one world. They tend to share a kind, a tempo and a clock, as the parts of a real scene do."""
+    """Paths for one world. They tend to share a kind, a tempo and a clock, as a real scene's parts do."""
 
     def __init__(self, random: Generator, frames: int) -> None:
         self.random, self.frames = random, frames

@@ -14,7 +14,7 @@ _FRAME_TIME = 1 / 30
 
 
 def person(motions: Sequence[Motion], random: np.random.Generator) -> Trajectory:
-    """Mostly at 30 frames a second, with a group to each bone; at times slower, noisy, or with found groups."""
+    """Mostly at 30 frames a second, with a group to each bone; at times slower, noisy or regrouped."""
     weights = np.sqrt([len(motion) for motion in motions])
     motion = motions[random.choice(len(motions), p=weights / weights.sum())]
     stride = round(_FRAME_TIME / motion.frame_time * random.choice([1, 1, 1, 1, 1, 1, 2, 3]))

@@ -29,11 +29,12 @@ class Decoder(nn.Module):
             fate = self.fate(hidden)
             existence, newborn = later_existence(source.existence, fate)
             residual = residual + newborn[:, None] * birthplaces(fate, start, source, changes["shift"])
-        strain = limited(changes["strain"])
+        so_far = start.vectors["strain"][:, 0]
+        strain = levelled(so_far + changes["strain"]) - levelled(so_far)
         return Increment(changes["turn"], changes["shift"], start.orientations, residual, strain, existence)
 
     def changes(self, start: State, end: State, steps: int) -> tuple[dict[str, Tensor], Tensor]:
-        """Each signal's travel, which is linear in the tokens' vectors, and the Gaussians' hidden features."""
+        """Each signal's travel, linear in the tokens' vectors, and the Gaussians' hidden features."""
         horizon = horizon_features(steps, start.scene)
         hidden = [
             nn.functional.silu(layer(torch.cat([before, after, horizon.expand(len(before), -1)], -1)))
@@ -51,9 +52,13 @@ class Decoder(nn.Module):
         return changes, hidden[1]
 
 
-def limited(strain: Tensor) -> Tensor:
-    """Small strains as they are. Large ones are more often a flat Gaussian's turn than its growth."""
-    return strain * (1 + (strain.square().sum(-1, keepdim=True) / _MOST_STRAIN**2).square()) ** -0.25
+def levelled(strain: Tensor) -> Tensor:
+    """What is allowed of all the strain (G, 6) along a route.
+
+    A large strain is more often a flat Gaussian's turn than its growth, and must not pile up step after step.
+    """
+    size = strain.square().sum(-1, keepdim=True) / _MOST_STRAIN**2
+    return strain * (1 + size.square()).sqrt().rsqrt()
 
 
 def later_existence(existence: Tensor, fate: Tensor) -> tuple[Tensor, Tensor]:

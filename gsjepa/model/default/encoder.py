@@ -1,4 +1,4 @@
-"""From a window of history to the predictive state: Gaussians pool into groups, groups into the scene, and back."""
+"""From history to the predictive state: Gaussians pool into groups, groups into the scene, and back."""
 
 import torch
 from torch import Tensor, nn
@@ -60,7 +60,7 @@ class Encoder(nn.Module):
         return signal
 
     def forward(self, window: Window, with_filters: bool = False) -> State:
-        """With filters, a Gaussian's vectors have S more entries, which say how they are made from its S steps."""
+        """With filters, a Gaussian's vectors have S more entries, the weights of its S steps in them."""
         layout = window.layout
         group_lengths = layout.to_groups(window.lengths)
         lengths = layout.to_gaussians(group_lengths)

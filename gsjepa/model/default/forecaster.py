@@ -12,7 +12,7 @@ from gsjepa.errors import InputError
 from gsjepa.forecast import Step
 from gsjepa.geometry.fits import group_extents
 from gsjepa.model.decoding import Bank, Increment
-from gsjepa.model.default.decoder import birthplaces, later_existence, limited
+from gsjepa.model.default.decoder import birthplaces, later_existence, levelled
 from gsjepa.model.default.observation import Observation, observe
 from gsjepa.model.default.state import State
 from gsjepa.model.moving import moved
@@ -31,6 +31,8 @@ class Rollout:
     context: State  # where the route began; it only sets the scale of the reported latent
     seen: Observation  # the rows' own steps are the part of their latent vectors that anchors cannot hold
     time: float
+    strain: Tensor | float = 0  # (N, 6) each row's travel channel
+    levelled_strain: Tensor | float = 0
 
 
 class DefaultForecaster:
@@ -81,8 +83,15 @@ class DefaultForecaster:
                 places = self._birthplaces(fate, start, source, seen, centroids, changes["shift"])
                 residual[rows:] += newborn[rows:, None] * places
 
+        strain = strain + state.strain
+        allowed = levelled(strain)
         increment = Increment(
-            changes["turn"], changes["shift"], start.orientations, residual, limited(strain), existence
+            changes["turn"],
+            changes["shift"],
+            start.orientations,
+            residual,
+            allowed - state.levelled_strain,
+            existence,
         )
         mobility, reshaped = (
             np.pad(each, (0, slots), constant_values=1) for each in (seen.mobility, seen.reshaped)
@@ -90,7 +99,7 @@ class DefaultForecaster:
         gaussians, motion = moved(source, increment, index, centroids, mobility, reshaped)
         latent = network.latent(end, state.context)
         latent = replace(latent, tokens=tokens) if len(seen.anchors) else replace(latent, gaussians=None)
-        later = replace(state, latent=end, time=state.time + steps * seen.interval)
+        later = Rollout(end, state.context, seen, state.time + steps * seen.interval, strain, allowed)
         return Step(later, gaussians, torch.from_numpy(motion), latent)
 
     def _actions(self, actions: Tensor | None) -> Tensor | None:

@@ -27,7 +27,7 @@ def one_step(lasting: float) -> NDArray:
 
 
 def profile_to_channels(lasting: float) -> NDArray:
-    """(C, PROFILE_STEPS): the channels whose output is nearest to a given series of steps, the first ones most."""
+    """(C, PROFILE_STEPS): the channels whose output best fits a series of steps, above all its start."""
     step = one_step(lasting)
     outputs = np.stack([step[0, 1:] @ np.linalg.matrix_power(step[1:, 1:], t) for t in range(PROFILE_STEPS)])
     weights = np.maximum(0.55 ** np.maximum(np.arange(PROFILE_STEPS) - 7, 0), 0.01)

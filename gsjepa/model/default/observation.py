@@ -99,7 +99,7 @@ def observe(history: Trajectory, context: int, device: torch.device, only_movers
 def _stirred(
     means: list[NDArray], quats: list[NDArray], scales: list[NDArray], index: NDArray
 ) -> tuple[NDArray, NDArray]:
-    """Each row's mobility, and whether its shape has changed. A row with too short a history goes with its group."""
+    """Each row's mobility, and whether its shape has changed. A newborn goes with its group."""
     reach, reshaped = np.zeros(len(index)), np.zeros(len(index), bool)
     for frame in range(len(means) - 1):
         _note_changes(
@@ -136,7 +136,7 @@ def _note_changes(
 
 
 def _evenly_timed(motion: Kinematics, history: Trajectory, interval: float) -> Kinematics:
-    """The steps as they would have been at one `interval` each, which is what the coming steps are taken to last."""
+    """The steps as they would have been at one `interval` each, the assumed length of a coming step."""
     ages = (history.times - history.times[-1]).numpy() / interval
     if np.abs(np.diff(ages) - 1).max() < _EVEN:
         return motion

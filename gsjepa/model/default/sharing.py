@@ -1,4 +1,4 @@
-"""In a large scene only some Gaussians, the anchors, get tokens (eq. 9), and the others share what they predict.
+"""In a large scene only some Gaussians, the anchors, get tokens (eq. 9); the others share them.
 
 What is shared is not a displacement but a filter, which each Gaussian applies to its own history. It comes
 from the anchors of the same group whose histories are about as rough, so a forecast does not depend on the
@@ -21,7 +21,7 @@ _GROUP_PRIOR = 0.02
 
 
 def choose_anchors(index: NDArray, key: NDArray, count: int) -> tuple[NDArray, NDArray]:
-    """Rows at even ranks of `key` (0..1) in each group, and for every row the anchor nearest to it in rank."""
+    """Rows at even ranks of `key` (0..1) in each group, and for every row the anchor nearest in rank."""
     rows = np.flatnonzero(index >= 0)
     tokens = np.zeros(len(index), np.int64)
     if len(rows) <= MAX_ANCHORS:

@@ -1,4 +1,4 @@
-"""One kind of motion, such as a group's shift: invariants of its recent steps, and the vectors they lead to."""
+"""One kind of motion, such as a group's shift: invariants of its recent steps, and the vectors to come."""
 
 from dataclasses import dataclass
 
@@ -95,13 +95,13 @@ class Signal(nn.Module):
         return Reading(torch.cat([presence * torch.cat(features, -1), known], -1), evidence, lengths)
 
     def filter(self, hidden: Tensor, reading: Reading) -> tuple[Tensor, Tensor]:
-        """The map from steps to channels (n, C, S), and how much is left to guess, as a share of speed (n, 1)."""
+        """The map from steps to channels (n, C, S), and the share of the speed left in doubt (n, 1)."""
         choice = self.choose(hidden)
         weights = (2 * choice[:, 1:] + 3 * choice[:, :1].sigmoid() * reading.evidence).softmax(-1)
         count, steps = len(hidden), len(self.known)
         by_length = nn.functional.one_hot(reading.lengths - 1, steps)[..., None] * weights[:, None]
         blend = (by_length.flatten(1) @ self.filters).view(count, modes.CHANNELS, steps)
-        # Corrections act on innovations, scaled by the doubt: of one size whether the motion is smooth or wild.
+        # Corrections act on innovations, scaled by the doubt, so that one size suits smooth and wild motion.
         doubts = weights * self.doubts[reading.lengths - 1]
         innovations = (doubts @ self.corrections).view(count, steps, steps) * self.known[
             reading.lengths - 1, :, None

@@ -1,4 +1,4 @@
-"""The predictive state (eq. 9). A token is some scalars that ignore units and axes, and some vectors that follow them."""
+"""The predictive state (eq. 9). A token's scalars ignore units and axes, and its vectors follow them."""
 
 from dataclasses import dataclass
 
@@ -9,7 +9,7 @@ from gsjepa.model.window import Layout
 SCALARS = 32
 
 LASTING = {"shift": 1.0, "turn": 1.0, "wobble": 0.97, "strain": 0.9}
-"""Each signal, and how much of its slowest mode outlives a step. A group may coast for ever; a shape may not."""
+"""Each signal, and how much of its slowest mode outlives a step. A group may coast; a shape may not."""
 
 GROUP_SIGNALS = ("shift", "turn")
 

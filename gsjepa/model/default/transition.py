@@ -1,4 +1,4 @@
-"""The horizon-conditioned transition (eq. 12): a linear flow of each token's vectors, steered by its scalars."""
+"""The transition (eq. 12): a linear flow of each token's vectors, steered by its scalars."""
 
 import math
 from dataclasses import replace
@@ -97,7 +97,7 @@ class _Clock(nn.Module):
 
 
 class _Actuator(nn.Module):
-    """Actions as pushes on groups. They are in the training data's units and axes, as actions themselves are."""
+    """Actions as pushes on groups. Like the actions, they are in the training data's units and axes."""
 
     scale: Tensor
     speed: Tensor
