@@ -1,5 +1,7 @@
 """Correspondence between motion groups (eq. 55)."""
 
+from dataclasses import dataclass, replace
+
 import numpy as np
 from scipy.sparse import csr_array
 
@@ -7,7 +9,8 @@ from gsjepa.matching.arrays import Floats, Rows, array
 from gsjepa.scene import Gaussians
 
 # Labels persist when this share of the mass stays under its label.
-_PERSISTENT = 0.95
+_PERSISTENT = 0.8
+_CHANGE_OF_GROUP = 5.0  # nats
 
 
 def labels_of(state: Gaussians) -> tuple[Rows, Rows]:
@@ -29,3 +32,31 @@ def plan_between_groups(a: Gaussians, b: Gaussians, sources: Rows, targets: Rows
     flow = csr_array((mass, (starts, ends)), shape).tocoo()
     flow.data /= np.maximum(flow.sum(1)[flow.row], flow.sum(0)[flow.col])
     return flow.tocsr()
+
+
+@dataclass(frozen=True)
+class GroupCosts:
+    """The group term of eq. 60, between chosen rows of two states. It is 0 until it has been `learned`."""
+
+    a: Gaussians
+    b: Gaussians
+    rows_a: Rows
+    rows_b: Rows
+    _table: tuple[csr_array, Rows, Rows] | None = None  # compatibility, and the group of each chosen row
+
+    def learned(self, sources: Rows, targets: Rows) -> "GroupCosts":
+        """With the compatibility that follows from the plan between the groups of these pairs."""
+        if self.a.groups is None or self.b.groups is None or not len(sources):
+            return self
+        ends = self.rows_a[sources], self.rows_b[targets]
+        plan = plan_between_groups(self.a, self.b, *ends, np.ones(len(sources))).tocoo()
+        # A group is fully compatible with its best counterpart, however the two states were cut up.
+        plan.data /= np.minimum(*(plan.max(1 - axis).toarray().ravel()[plan.coords[axis]] for axis in (0, 1)))
+        table = plan.tocsr(), labels_of(self.a)[1][self.rows_a], labels_of(self.b)[1][self.rows_b]
+        return replace(self, _table=table)
+
+    def between(self, sources: Rows, targets: Rows) -> Floats:
+        if self._table is None or not len(sources):
+            return np.zeros(len(sources))
+        compatibility, index_a, index_b = self._table
+        return _CHANGE_OF_GROUP * (1 - compatibility[index_a[sources], index_b[targets]])

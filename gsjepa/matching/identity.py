@@ -24,26 +24,35 @@ def usable_ids(state: Gaussians) -> Mask:
     return usable & ~np.isin(ids, ordered[1:][ordered[1:] == ordered[:-1]])
 
 
+def rows_with_ids(state: Gaussians, wanted: Rows) -> Rows:
+    """The row of `state` that has each wanted id, where that id is usable; else -1."""
+    rows = np.flatnonzero(usable_ids(state))
+    if state.ids is None or not len(rows):
+        return np.full(len(wanted), -1)
+    offered = array(state.ids)[rows]
+    if offered.max() < 16 * len(state):  # a table is several times faster than sorting
+        table = np.full(offered.max() + 2, -1)
+        table[offered] = rows
+        return table[wanted.clip(-1, len(table) - 1)]
+    order = np.argsort(offered)
+    places = order[np.searchsorted(offered[order], wanted).clip(max=len(order) - 1)]
+    return np.where(offered[places] == wanted, rows[places], -1)
+
+
 def persistent_partners(a: Gaussians, b: Gaussians) -> Rows:
     """(N,) the row of `b` that has each row's id, where that id is usable in both; else -1."""
-    partners = np.full(len(a), -1)
     if a.ids is None or b.ids is None:
+        return np.full(len(a), -1)
+    if np.array_equal(array(a.ids), array(b.ids)):
+        return np.where(usable_ids(a) & usable_ids(b), np.arange(len(a)), -1)
+    return rows_with_ids(b, np.where(usable_ids(a), array(a.ids), -1))
+
+
+def living_partners(a: Gaussians, b: Gaussians, partners: Rows) -> Rows:
+    """`partners`, less those that have ceased to exist."""
+    if b.existence is None:
         return partners
-    ids_a, ids_b, usable_a, usable_b = array(a.ids), array(b.ids), usable_ids(a), usable_ids(b)
-    if np.array_equal(ids_a, ids_b):
-        return np.where(usable_a & usable_b, np.arange(len(a)), -1)
-    rows_a, rows_b = np.flatnonzero(usable_a), np.flatnonzero(usable_b)
-    if len(rows_a) and len(rows_b):
-        wanted, offered = ids_a[rows_a], ids_b[rows_b]
-        most = max(wanted.max(), offered.max())
-        if most < 16 * (len(a) + len(b)):  # a table is several times faster than sorting
-            table = np.full(most + 1, -1)
-            table[offered] = rows_b
-            partners[rows_a] = table[wanted]
-        else:
-            _, shared_a, shared_b = np.intersect1d(wanted, offered, assume_unique=True, return_indices=True)
-            partners[rows_a[shared_a]] = rows_b[shared_b]
-    return partners
+    return np.where(array(a.active) & np.append(~array(b.active), False)[partners], -1, partners)
 
 
 def same_rows(a: Gaussians, b: Gaussians) -> Rows:
@@ -74,9 +83,9 @@ def rows_are_identities(a: Gaussians, b: Gaussians) -> bool:
     tree = KDTree(before, leafsize=64, balanced_tree=False, compact_nodes=False)
     apart, neighbours = tree.query(before[rows], range(2, count + 2))
     stretches = np.sort(abs(np.linalg.norm(after[neighbours] - after[rows, None], axis=2) - apart))
-    # A few neighbours are enough: the others may belong to a part that moves past.
-    stretch = stretches[:, count // 4]
-    kept = stretch <= apart.mean(1) * (1 if len(a) > 100 else 0.3)  # few rows could all pass by chance
+    # One neighbour is enough: the others may belong to a part that moves past.
+    stretch = stretches[:, 0]
+    kept = stretch <= apart.mean(1) * (0.7 if len(a) > 100 else 0.3)  # few rows could all pass by chance
     kept |= _keeps_its_looks(a, b, rows, neighbours)
     # Noise may outdo the spacing, but unlike a reordering it has no long jumps.
     noise = np.median(stretches)

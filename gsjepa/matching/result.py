@@ -11,6 +11,7 @@ from torch import Tensor
 from gsjepa.matching.arrays import Floats, Rows, array
 from gsjepa.matching.events import Events, read_events
 from gsjepa.matching.group_plan import labels_of, plan_between_groups
+from gsjepa.matching.identity import living_partners
 from gsjepa.scene import Gaussians
 
 TERMS = ("position", "covariance", "color", "opacity", "features", "group")
@@ -45,6 +46,7 @@ class Match:
     @classmethod
     def fixed(cls, source: Gaussians, target: Gaussians, partners: Rows) -> "Match":
         """Source row i goes to target row `partners[i]`, or to the dustbin where that is negative."""
+        partners = living_partners(source, target, partners)
         paired = partners >= 0
         starts = np.concatenate([[0], np.cumsum(paired)])
         plan = csr_array((np.ones(starts[-1]), partners[paired], starts), (len(source), len(target)))

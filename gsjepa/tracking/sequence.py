@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from gsjepa.errors import InputError
-from gsjepa.matching import Match
+from gsjepa.matching import PARENTS, Match
 from gsjepa.matching.arrays import Floats, Rows, array
 from gsjepa.matching.identity import usable_ids
 from gsjepa.progress import Progress, silent
@@ -16,8 +16,6 @@ from gsjepa.tracking.groups import WINDOW
 from gsjepa.tracking.kinds import rigid_and_still
 from gsjepa.tracking.labels import has_groups, label_paths, paths_of
 from gsjepa.tracking.steps import match_step
-
-PARENTS = ("parent_a", "parent_b")
 
 
 def track(

@@ -1,8 +1,9 @@
 """From one frame to another, by the cheapest means that is safe."""
 
 import numpy as np
+import torch
 
-from gsjepa.matching import Match
+from gsjepa.matching import Match, match, true_lineage
 from gsjepa.matching.arrays import Rows, array
 from gsjepa.matching.identity import persistent_partners, rows_are_identities, same_rows, usable_ids
 from gsjepa.progress import Progress
@@ -19,12 +20,19 @@ def ids_suffice(a: Gaussians, b: Gaussians, partners: Rows) -> bool:
 
 
 def match_step(a: Gaussians, b: Gaussians, progress: Progress) -> Match:
-    partners, rows = persistent_partners(a, b), None
-    if not ids_suffice(a, b, partners) and len(a) == len(b):
+    """Ids that suffice are taken at their word, with any lineage that `b` records."""
+    partners = persistent_partners(a, b)
+    if ids_suffice(a, b, partners):
+        complete = (partners >= 0).sum() == array(b.valid).sum()
+        lineage = None if complete else true_lineage(a, b)
+        if lineage is not None:
+            return Match(a, b, lineage, torch.from_numpy(partners))
+        return Match.fixed(a, b, partners)
+    if len(a) == len(b):
         rows = same_rows(a, b)
         if ((partners < 0) | (partners == rows)).all() and rows_are_identities(a, b):
             return Match.fixed(a, b, rows)
-    return Match.fixed(a, b, partners)
+    return match(a, b, progress=progress)
 
 
 def related(found: Match) -> bool:

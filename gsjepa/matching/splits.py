@@ -1,0 +1,174 @@
+"""Splits: children lie inside their parent's ellipsoid and look like it, but are smaller by a shared factor."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gsjepa.matching.arrays import Floats, Rows, best_of_each, in_parallel
+from gsjepa.matching.candidates import Graph, Scorer
+from gsjepa.matching.clouds import OPACITY, ORIENTATION, SHAPE, SIZE, block_bounds
+from gsjepa.matching.compiled import kernel
+from gsjepa.matching.evidence import Gauge, fit_gauge, looks_costs, position_costs
+from gsjepa.matching.kdtree import Tree, build_tree, next_leaf
+from gsjepa.matching.proposals import Prices, Proposals
+
+_CANDIDATES = 6
+_WIDEST = 25.0  # in spacings; it bounds the search, whatever the scales are
+_SPREADS = (0.1, 0.2, 0.35, 0.5, 0.7, 1.0, 1.4)
+_TAILS = 16.0
+_CLONE = 3.0  # the cost of a child that is a plain copy, as 3DGS also makes
+_FURTHER_CHILD = 3.0
+
+
+@dataclass(frozen=True)
+class Splits:
+    """Candidate children, and what is known so far of how this scene splits."""
+
+    scorer: Scorer
+    copies: Graph  # each candidate, at the cost of being its parent living on
+    variances: Floats  # (E, 3) of the parent, along its axes
+    offsets: Floats  # (E, 3) squared, of the child along them
+    gauge: Gauge
+    spread: float = 0.8  # of the children, in the parent's standard deviations
+    further_child: float = _FURTHER_CHILD
+
+    @classmethod
+    def among(cls, scorer: Scorer, placements: Rows, targets: Rows) -> "Splits":
+        placed, spacing = scorer.placed, scorer.a.spacing[scorer.placed.rows[placements], None]
+        variances, axes = np.linalg.eigh(placed.covars[placements])
+        # Scales that are all alike may be in any unit.
+        variances = (
+            variances.clip(0, (_WIDEST * spacing) ** 2)
+            if scorer.informative[SIZE]
+            else (np.minimum(variances.clip(min=0), (2 * spacing) ** 2))
+        )
+        reach = 1.2 * variances + 2 * scorer.variance[placements, None] + 1e-3 * variances[:, 2:]
+        tree = build_tree(scorer.b.tree.points[targets])
+        targets = targets[tree.order]
+        noise = np.where(scorer.informative, 1 / scorer.gauge.noise, 0)
+        noise[SIZE] = 0
+        scale = np.float32(noise.repeat(np.diff(block_bounds(placed.looks))))
+        found = np.full((len(placements), _CANDIDATES), -1)
+        whiten = np.ascontiguousarray(axes / np.sqrt(reach)[:, None, :], np.float32)
+        looks = (
+            placed.looks[placements] * scale,
+            (scorer.b.looks[targets] - np.float32(scorer.gauge.offset)) * scale,
+        )
+        limits = np.float32(16 * reach[:, 2])
+        in_parallel(
+            _inside, len(found), tree, placed.points[placements], whiten, limits, *looks, found, grain=512
+        )
+
+        parents, ranks = np.nonzero(found >= 0)
+        copies = scorer.graph(placements[parents], targets[found[parents, ranks]])
+        offsets = scorer.b.tree.points[copies.targets] - placed.points[copies.placements]
+        offsets = np.einsum("ei,eij->ej", offsets, axes[parents]) ** 2
+        return cls(scorer, copies, variances[parents], offsets, _first_gauge(scorer))
+
+    def propose(self, prices: Prices, prior: float) -> Proposals:
+        scorer, copies = self.scorer, self.copies
+        ends = copies.placements, copies.targets
+        looks = looks_costs(scorer.placed.looks, ends[0], scorer.b, ends[1], self.gauge, scorer.gauge)
+        terms = scorer.terms(*ends, self._position(self.spread, slice(None)), looks)
+        cloned = copies.costs + _CLONE < terms.sum(1)
+        terms[cloned] = copies.terms[cloned]
+        edges = Graph(*ends, terms)
+        parents = scorer.placed.rows[edges.placements]
+        own = prices.partners[parents] == edges.targets
+        values = (
+            prices.dustbin - edges.costs - _CLONE * cloned - np.where(own, 0, prices.target[edges.targets])
+        )
+
+        # A child has one parent, so each goes to the one that wants it most.
+        wanted = values - np.where(own, 0, prices.source[parents] / 2)
+        hopeful = np.bincount(edges.placements, values > 0)[edges.placements] >= 2
+        kept = np.flatnonzero(hopeful & (values > 0))
+        kept = kept[
+            np.isin(
+                np.arange(len(kept)), best_of_each(edges.targets[kept], -wanted[kept], len(prices.target))
+            )
+        ]
+        kept = kept[np.lexsort((-values[kept], edges.placements[kept]))]
+        ranks = np.arange(len(kept)) - np.searchsorted(edges.placements[kept], edges.placements[kept])
+        values = values[kept] - self.further_child * (ranks > 1)
+        kept, values = kept[values > 0], values[values > 0]
+        placements, owners, children = np.unique(
+            edges.placements[kept], return_inverse=True, return_counts=True
+        )
+        gains = (
+            np.bincount(owners, values)
+            + prices.dustbin
+            - prior
+            - prices.source[scorer.placed.rows[placements]]
+        )
+        return Proposals(
+            edges[kept], owners, np.where(children > 1, gains, -1), np.where(cloned[kept], -1, kept)
+        )
+
+    def learned(self, chosen: Proposals) -> "Splits":
+        edges = chosen.origins[chosen.origins >= 0]
+        if len(edges) < 6:
+            return self
+        changes = self.scorer.changes(self.copies.placements[edges], self.copies.targets[edges])
+        gauge = fit_gauge(changes, _first_gauge(self.scorer), self.scorer.gauge.noise, 3)
+        spread = min(_SPREADS, key=lambda spread: self._position(spread, edges).sum())
+        children = np.bincount(chosen.owners)
+        further = np.log(((children == 2).sum() + 5) / ((children > 2).sum() + 0.25))
+        return replace(self, gauge=gauge, spread=spread, further_child=float(max(further, 0)))
+
+    def _position(self, spread: float, edges: Rows | slice) -> Floats:
+        own = self.variances[edges]
+        # The fitted rotation is not exact, which matters across a flat parent.
+        variances = (
+            spread**2 * (own + 1e-3 * own[:, 2:]) + self.scorer.variance[self.copies.placements[edges], None]
+        )
+        squares, volume = (self.offsets[edges] / variances).sum(1), np.log(variances).sum(1) / 2
+        return position_costs(squares, volume, self.scorer.b.spacing[self.copies.targets[edges]], _TAILS)
+
+
+def _first_gauge(scorer: Scorer) -> Gauge:
+    offset, noise = scorer.gauge.offset.copy(), 1.2 * scorer.gauge.noise
+    offset[0] -= 0.5
+    for block, least in ((SIZE, 0.2), (OPACITY, 0.08), (SHAPE, 0.05), (ORIENTATION, 0.02)):
+        noise[block] = np.hypot(noise[block], least)
+    return Gauge(offset, noise)
+
+
+@kernel
+def _inside(
+    start: int,
+    stop: int,
+    tree: Tree,
+    centres: Floats,
+    whiten: Floats,
+    limits: Floats,
+    parent_looks: Floats,
+    looks: Floats,
+    found: Rows,
+) -> None:
+    """The points within four standard deviations of each centre that look most like it."""
+    costs, last = np.empty(found.shape[1]), found.shape[1] - 1
+    for item in range(start, stop):
+        x, y, z = centres[item, 0], centres[item, 1], centres[item, 2]
+        costs[:] = 1e300
+        leaf = next_leaf(tree, np.int64(0), x, y, z, limits[item])
+        while leaf:
+            for row in range(tree.runs[leaf, 0], tree.runs[leaf, 1]):
+                dx, dy, dz = tree.points[row, 0] - x, tree.points[row, 1] - y, tree.points[row, 2] - z
+                square = np.float32(0)
+                for i in range(3):
+                    square += (
+                        dx * whiten[item, 0, i] + dy * whiten[item, 1, i] + dz * whiten[item, 2, i]
+                    ) ** 2
+                if square > 16:
+                    continue
+                cost = square / 2.0
+                for column in range(looks.shape[1]):
+                    cost += min(abs(looks[row, column] - parent_looks[item, column]), 5.0)
+                if cost < costs[last]:
+                    slot = last
+                    while slot > 0 and costs[slot - 1] > cost:
+                        found[item, slot], costs[slot] = found[item, slot - 1], costs[slot - 1]
+                        slot -= 1
+                    found[item, slot], costs[slot] = row, cost
+            leaf = next_leaf(tree, leaf, x, y, z, limits[item])
