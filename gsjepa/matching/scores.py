@@ -16,6 +16,9 @@ from gsjepa.scene import Gaussians
 PARENTS = ("parent_a", "parent_b")
 """The extra columns that hold the ids of the rows that a row was made from, or -1."""
 
+TRUE_ID = "true_id"
+"""The extra column that holds the ids of a state whose `ids` are partly hidden."""
+
 _EPSILON = 1e-12
 
 
@@ -31,6 +34,7 @@ class Scores:
 
 def true_lineage(a: Gaussians, b: Gaussians) -> csr_array | None:
     """(N, N') 1 from each row to what it became, by ids and the columns PARENTS; None if the states lack them."""
+    a, b = (state.replace(ids=state.extras[TRUE_ID]) if TRUE_ID in state.extras else state for state in (a, b))
     if a.ids is None or b.ids is None or not any(name in b.extras for name in PARENTS):
         return None
     origins = [persistent_partners(b, a)]
@@ -42,7 +46,8 @@ def true_lineage(a: Gaussians, b: Gaussians) -> csr_array | None:
     sources = np.stack(origins)
     kinds, targets = np.nonzero((sources >= 0) & array(b.active))
     lineage = csr_array((np.ones(len(targets)), (sources[kinds, targets], targets)), (len(a), len(b)))
-    return lineage.minimum(1)
+    lineage.data[:] = 1
+    return lineage
 
 
 def score(found: Match, lineage: csr_array) -> Scores:

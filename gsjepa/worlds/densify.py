@@ -98,7 +98,7 @@ def densify(capture: Gaussians, changes: Changes | None = None, frames: int = 2,
         )
         present = _edit(present, changes, next_id, draw)
         next_id = max(next_id, int(array(_ids(present)).max()) + 1)
-        present = _jitter(_joined(present, waiting[due == frame]), changes, spacing, draw)
+        present = _jitter(joined(present, waiting[due == frame]), changes, spacing, draw)
         made.append(present)
     shuffled = [frame[draw.permutation(len(frame))] for frame in made]
     return Trajectory(
@@ -171,9 +171,9 @@ def _edit(state: Gaussians, changes: Changes, next_id: int, draw: np.random.Gene
     first, second = first[pairs], second[pairs]
 
     children = split(state[parents.repeat(changes.children)], changes.split_factor, draw)
-    new = _joined(children, merge(state[first], state[second], changes.merge_by_opacity))
+    new = joined(children, merge(state[first], state[second], changes.merge_by_opacity))
     gone = np.isin(np.arange(len(state)), np.concatenate([parents, first, second, dying]))
-    return _joined(state[~gone], new.replace(ids=next_id + np.arange(len(new))))
+    return joined(state[~gone], new.replace(ids=next_id + np.arange(len(new))))
 
 
 def split(parents: Gaussians, factor: float, draw: np.random.Generator) -> Gaussians:
@@ -207,7 +207,7 @@ def merge(first: Gaussians, second: Gaussians, by_opacity: bool = False) -> Gaus
     )
 
 
-def _joined(first: Gaussians, second: Gaussians) -> Gaussians:
+def joined(first: Gaussians, second: Gaussians) -> Gaussians:
     others = second.columns()
     columns = {name: torch.cat([values, others[name]]) for name, values in first.columns().items()}
     extras = {name: torch.cat([values, second.extras[name]]) for name, values in first.extras.items()}
