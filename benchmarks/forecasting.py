@@ -61,9 +61,9 @@ def report(title: str, found: dict) -> None:
     steady, better = found["constant_velocity"], min(found["constant_velocity"], found["static"])
     worse = max(found["direct"], found["composed"])
     print(
-        f"{title:34} {found['windows']:4} {found['direct']:9.5f} {found['composed']:9.5f} {found['apart']:9.5f}"
-        f" {found['static']:9.5f} {steady:9.5f} {worse / steady:6.2f} {worse / better:7.2f}"
-        f" {found.get('covariance', np.nan):7.3f}",
+        f"{title:34} {found['windows']:4} {found['direct']:9.5f} {found['composed']:9.5f}"
+        f" {found['apart']:9.5f} {found['static']:9.5f} {steady:9.5f} {worse / steady:6.2f}"
+        f" {worse / better:7.2f} {found.get('covariance', np.nan):7.3f}",
         flush=True,
     )
 
@@ -136,13 +136,15 @@ def invariance(model: Forecaster, scene: Trajectory, at: int) -> float:
 def still_drift(model: Forecaster) -> float:
     """The drift of a still floor, against the travel of the bodies above it, with found groups."""
     world = table5(FIRST_SEED, 4, 200).scene
-    floor = world[0].means * torch.tensor([3, 0, 3]) - torch.tensor([0, 2, 0])
+    floor = world[0].replace(means=world[0].means * torch.tensor([3, 0, 3]) - torch.tensor([0, 2, 0]))
     frames = [
         Gaussians(
-            torch.cat([f.means, floor]),
-            *(torch.cat([x, y]) for x, y in ((f.quats, world[0].quats), (f.scales, world[0].scales))),
+            *(
+                torch.cat([getattr(frame, name), getattr(floor, name)])
+                for name in ("means", "quats", "scales")
+            )
         )
-        for f in world
+        for frame in world
     ]
     end = gsjepa.compare(model, Trajectory(frames), 10, (4, 4))
     moving, still = (end.composed.means - end.source.means).norm(dim=1).chunk(2)
@@ -166,9 +168,8 @@ def main() -> None:
         "tiger": gsjepa.open(arguments.data / "sequences" / "tiger"),
     }
     for name, scene in scenes.items():
-        print(
-            f"Other units, axes, origin and row order change {name} by {invariance(model, scene, 9):.3%} of its motion"
-        )
+        change = invariance(model, scene, 9)
+        print(f"Other units, axes, origin and row order change {name} by {change:.3%} of its motion")
     print(f"A still floor drifts by {still_drift(model):.3%} of the bodies' travel")
 
 

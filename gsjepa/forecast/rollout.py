@@ -108,7 +108,7 @@ class Forecast:
         if len(history) < needed:
             raise InputError(
                 f"Frame {at} of {scene.name} has too little history: {name} needs {needed} frames, and frame "
-                f"{at - len(history)} cannot be matched to the next. Choose a later frame, or give the rows ids."
+                f"{at - len(history)} cannot be matched to the next. Choose another frame, or give rows ids."
             )
         return history
 
@@ -127,8 +127,8 @@ class Forecast:
             )
         if broken := int((self.source.active.cpu() & ~step.gaussians.valid[:rows].cpu()).sum()):
             raise InputError(
-                f"{name} gave NaN or infinity for {broken:,} of {rows:,} Gaussians at horizon {offset + steps}; "
-                "check the model, or shorten the route."
+                f"{name} gave NaN or infinity for {broken:,} of {rows:,} Gaussians at horizon "
+                f"{offset + steps}; check the model, or shorten the route."
             )
         return step
 
@@ -146,8 +146,8 @@ class Forecast:
         motion = as_tensor(step.motion).cpu().double()
         if motion.shape != (len(self.groups), 4, 4) or not motion.isfinite().all():
             raise InputError(
-                f"{model_name(self._model)} gave a motion of shape {tuple(motion.shape)}, or with NaN; give a "
-                f"finite 4x4 for each of the {len(self.groups)} groups that have valid rows, or None."
+                f"{model_name(self._model)} gave a motion of shape {tuple(motion.shape)}, or with NaN; "
+                f"give a finite 4x4 for each of the {len(self.groups)} groups with valid rows, or None."
             )
         return motion
 
@@ -170,19 +170,14 @@ class Forecast:
             except InputError as error:
                 note = str(error)
         baseline_fde = {}
-        if (
-            truth is not None
-            and match is not None
-            and len((pairs := Pairs.of(match.plan, self.source, truth)).mass)
-        ):
+        if truth is not None and match is not None and match.plan.nnz:
+            pairs = Pairs.of(match.plan, self.source, truth)
             for baseline, state in self._baselines.items():
                 errors = pairs.centre_errors(baseline.advance(state, self.source, horizon).gaussians, truth)
                 baseline_fde[baseline.name.replace("-", "_")] = pairs.mean(errors)
-        else:
-            pairs, note = (
-                None,
-                note or f"Frame {frame} cannot be matched to frame {self._at}, so it has no score.",
-            )
+        if pairs is None or not len(pairs.mass):
+            pairs, baseline_fde = None, {}
+            note = note or f"Frame {frame} cannot be matched to frame {self._at}, so it has no score."
         return Endpoint(
             horizon=horizon,
             frame=frame,

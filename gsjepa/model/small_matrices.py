@@ -1,7 +1,9 @@
 """3x3 algebra for compiled kernels. A matrix is a tuple of three rows, so nothing is allocated."""
 
 import math
+from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 from numba import float64, njit
 from numpy.typing import NDArray
@@ -13,7 +15,7 @@ IDENTITY: Matrix = ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0))
 _ROOT_TWO = math.sqrt(2)
 
 # Fused and reordered arithmetic, but NaN and infinity keep their meaning.
-kernel = partial(
+kernel: Callable[..., Any] = partial(
     njit, cache=True, nogil=True, error_model="numpy", fastmath={"contract", "reassoc", "arcp", "nsz"}
 )
 _inlined = kernel(forceinline=True)

@@ -35,10 +35,8 @@ def animated(
         directions[..., 2] = np.cross(directions[..., 0], directions[..., 1])
         quats = matrix_to_quat(torch.from_numpy(directions)).numpy()
         geometries = (values.astype(np.float32) for values in (means, quats, np.sqrt(variances)))
-        ids = np.arange(len(groups))
-        return [
-            Gaussians(*frame, ids=ids, groups=groups, **columns) for frame in zip(*geometries, strict=True)
-        ]
+        shared = {"ids": np.arange(len(groups)), "groups": groups, **columns}
+        return [Gaussians(*frame, **shared) for frame in zip(*geometries, strict=True)]
 
     return Trajectory(
         LazyFrames(frames, lambda index: stretch(index // block)[index % block]), name=name, up="+y"

@@ -114,7 +114,7 @@ def _deformed(draw: _Draw, places: NDArray, axes: NDArray, speed: float) -> tupl
     """Bent by a few smooth fields, or with every Gaussian on a path of its own."""
     random, count = draw.random, places.shape[1]
     if random.random() < 0.75:
-        fields = random.integers(2, 7)
+        fields = int(random.integers(2, 7))
         weights = np.cos(places[0] @ random.normal(0, 4, (3, fields)) + random.uniform(0, 7, fields))
         weights *= np.sqrt(2 / fields)
     else:

@@ -6,7 +6,7 @@ from gsjepa import Gaussians, Trajectory
 
 @pytest.fixture
 def falling():
-    """Two groups, labelled 3 and 7, under one constant acceleration of length 0.02 and so with known errors."""
+    """Two groups, labelled 3 and 7, under one constant acceleration of length 0.02, so errors are known."""
     random = np.random.default_rng(0)
     rest, groups = random.normal(size=(20, 3)), np.repeat([7, 3], 10)
     velocity = np.where(groups[:, None] == 7, [0.1, 0, 0], [0, 0, -0.05])

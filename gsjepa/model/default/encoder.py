@@ -152,7 +152,7 @@ class Encoder(nn.Module):
             project(hidden) for project, hidden in zip(self.tokens, (scene, groups, gaussians), strict=True)
         ]
         if self.config.slots:
-            layout = with_slots(layout, self.config.slots)
+            layout = layout.with_slots(self.config.slots)
             tokens[2] = torch.cat([tokens[2], self.slot_tokens(groups).view(-1, SCALARS)])
             for name in ("wobble", "strain"):
                 vectors[name] = nn.functional.pad(
@@ -163,12 +163,6 @@ class Encoder(nn.Module):
         return State(
             layout, scene, groups, gaussians, vectors, window.orientations, weights, window.radii, scene_speed
         )
-
-
-def with_slots(layout: Layout, slots: int) -> Layout:
-    """After the Gaussians come the first group's reserved slots, then the second's, and so on."""
-    owners = torch.arange(len(layout.scene), device=layout.scene.device).repeat_interleave(slots)
-    return Layout(torch.cat([layout.group, owners]), layout.scene, layout.scenes)
 
 
 def _scene_sums(layout: Layout, values: Tensor) -> Tensor:

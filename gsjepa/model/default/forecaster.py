@@ -108,8 +108,8 @@ class DefaultForecaster:
             return None
         if actions[0].numel() != size:
             raise InputError(
-                f"{self.name} was trained on actions of {size} numbers, and this scene's have {actions[0].numel()}; "
-                "use the default model, which ignores them."
+                f"{self.name} was trained on actions of {size} numbers, and this scene's have "
+                f"{actions[0].numel()}; use the default model, which ignores them."
             )
         return actions.reshape(1, -1, size).to(self.device, torch.float32)
 

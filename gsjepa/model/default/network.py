@@ -7,12 +7,11 @@ from gsjepa.forecast import Forecaster, Latent
 from gsjepa.model.config import Config
 from gsjepa.model.decoding import Bank, Increment
 from gsjepa.model.default.decoder import Decoder
-from gsjepa.model.default.encoder import Encoder, with_slots
+from gsjepa.model.default.encoder import Encoder
 from gsjepa.model.default.forecaster import DefaultForecaster
 from gsjepa.model.default.state import State
 from gsjepa.model.default.transition import Transition
 from gsjepa.model.network import Interval, Network
-from gsjepa.model.window import Window
 
 # Radians and log-scales a step that count as much in a latent as the scene's own speed.
 _USUAL_TURN = 0.05
@@ -44,22 +43,6 @@ class DefaultNetwork(Network):
         groups = [state.groups, squashed("shift", 3, unit), squashed("turn", 3, _USUAL_TURN)]
         own = [squashed("wobble", 3, layout.to_gaussians(unit)), squashed("strain", 6, _USUAL_STRAIN)]
         return Latent(state.scene, torch.cat(groups, -1), torch.cat([state.gaussians, *own], -1))
-
-    def bank(self, window: Window) -> Bank:
-        """Reserved slots wait at their group's centroid, round and of its Gaussians' mean size."""
-        bank, slots = super().bank(window), self.config.slots
-        if not slots:
-            return bank
-        sizes = window.layout.pool_gaussians(bank.axes.square().sum((1, 2))[:, None] / 3).sqrt()
-        axes = (sizes + 1e-3 * window.radii)[..., None] * torch.eye(3, device=sizes.device)
-        means = torch.cat([bank.means, bank.centroids.repeat_interleave(slots, 0)])
-        return Bank(
-            with_slots(bank.layout, slots),
-            means,
-            torch.cat([bank.axes, axes.repeat_interleave(slots, 0)]),
-            torch.nn.functional.pad(bank.existence, (0, len(means) - len(bank.means))),
-            bank.centroids,
-        )
 
     def calibrate(self, speed: float, action_scale: Tensor | None, times: tuple[float, float]) -> None:
         if (actuator := self.transition.actuator) is not None and action_scale is not None:
