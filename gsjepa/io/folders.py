@@ -94,7 +94,10 @@ def holds_scene(folder: Path) -> bool:
 
 
 def _left_out_notes(files: list[Path], frames: list[Path]) -> tuple[str, ...]:
-    others = natural_order(path for path in set(files) - set(frames) if path.suffix.lower() not in _ASIDE)
+    taken = {frame.name for frame in frames}
+    others = natural_order(
+        path for path in files if path.name not in taken and path.suffix.lower() not in _ASIDE
+    )
     named = ", ".join(path.name for path in others[:3]) + (
         f" and {len(others) - 3:,} more" * (len(others) > 3)
     )

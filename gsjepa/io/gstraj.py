@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 from tempfile import TemporaryFile
+from weakref import WeakValueDictionary
 
 import torch
 from torch import Tensor
@@ -26,11 +27,17 @@ def read(path: Path) -> Trajectory:
         raise too_new(".gstraj", version, VERSION)
     names, index = json.loads(tensors.metadata["columns"]), tensors["index"]
 
+    # Frames share a column that does not change, so playing reads only what moves.
+    in_use: WeakValueDictionary[tuple[str, int, int], Tensor] = WeakValueDictionary()
+
     def column(name: str, base: int, patch: int) -> Tensor:
+        if (values := in_use.get((name, base, patch))) is not None:
+            return values
         values = tensors[f"{base}/{name}"]
         if patch != _NONE:
             rows, changes = tensors[f"{patch}/rows/{name}"], tensors[f"{patch}/patch/{name}"]
             _row_bytes(values)[rows] = _row_bytes(changes)
+        in_use[name, base, patch] = values
         return values
 
     def load(frame: int) -> Gaussians:

@@ -4,28 +4,25 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from decimal import Decimal
+from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
-_NUMBER = re.compile(r"\d+(?:\.\d+)?")
+_NUMBER = re.compile(r"(\d+(?:\.\d+)?)")
 
 
 def natural_order(paths: Iterable[Path]) -> list[Path]:
     """1, 2, 10; and 0.25 before 0.5."""
-
-    def key(path: Path) -> list[str | Decimal]:
-        pieces = re.split(f"({_NUMBER.pattern})", str(path).casefold())
-        return [Decimal(piece) if place % 2 else piece for place, piece in enumerate(pieces)]
-
-    return sorted(paths, key=lambda path: (key(path), path))
+    return sorted(paths, key=lambda path: (list(map(_pieces, path.parts)), path.parts))
 
 
 def numbers(path: Path) -> tuple[Decimal, ...]:
-    return tuple(map(Decimal, _NUMBER.findall(path.name)))
+    return _pieces(path.name)[1::2]
 
 
 def pattern(path: Path) -> str:
-    return _NUMBER.sub("#", path.name.casefold())
+    return "#".join(_pieces(path.name)[::2])
 
 
 def series(paths: Iterable[Path]) -> list[list[Path]]:
@@ -57,6 +54,14 @@ def order_notes(frames: Sequence[Path]) -> tuple[str, ...]:
     skips = [pair for pair, step in zip(pairwise(frames), steps, strict=True) if step >= 2 * usual]
     named = "; ".join(f"{before.name} and {after.name}" for before, after in skips[:3])
     return (f"Frames seem to be missing between {named}.",) if skips else ()
+
+
+@lru_cache(2**17)  # listing a folder asks several times of each name
+def _pieces(name: str) -> tuple[Any, ...]:
+    """Text and numbers in turns, starting and ending with text."""
+    pieces: list[Any] = _NUMBER.split(name.casefold())
+    pieces[1::2] = map(Decimal, pieces[1::2])
+    return tuple(pieces)
 
 
 def _varying_numbers(paths: Sequence[Path]) -> list[tuple[Decimal, ...]]:

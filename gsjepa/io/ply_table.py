@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from io import TextIOWrapper
 from pathlib import Path
 
 import numpy as np
@@ -101,9 +100,9 @@ class PlyFile:
         return start
 
     def _text_table(self, element: Element, skipped: int) -> np.ndarray:
-        with self._path.open("rb") as file:
+        with self._path.open(encoding="latin-1") as file:
             file.seek(self._start)
-            lines = [line for line in TextIOWrapper(file, "latin-1") if not line.isspace()]
+            lines = [line for line in file if not line.isspace()]
         rows, width = lines[skipped : skipped + element.count], len(element.columns)
         whole = len(rows) - (bool(rows) and len(rows[-1].split()) < width)
         if whole < element.count:

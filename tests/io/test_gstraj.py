@@ -73,6 +73,8 @@ def test_columns_and_rows_that_do_not_change_are_stored_once(tmp_path, cloud):
     g, moving = cloud(2000, degree=3), (torch.arange(2000) < 100)[:, None]
     gsjepa.save([g.replace(means=g.means + step * moving) for step in range(20)], tmp_path / "a.gstraj")
     assert (tmp_path / "a.gstraj").stat().st_size < 1.1 * g.nbytes
+    scene = gsjepa.open(tmp_path / "a.gstraj")
+    assert scene[0].sh is scene[19].sh
 
 
 def test_saving_holds_no_more_than_a_frame_or_two(tmp_path, cloud):
