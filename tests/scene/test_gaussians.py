@@ -79,7 +79,7 @@ def test_replace_checks_validity_anew(columns):
     assert g.valid.all()
 
 
-@pytest.mark.parametrize("rows", [slice(1, 5, 2), [4, 0, 4], slice(0), np.arange(6) > 3, -1])
+@pytest.mark.parametrize("rows", [slice(1, 5, 2), slice(None, None, -1), [4, 0, 4], [], np.arange(6) > 3, -1])
 def test_choosing_rows_takes_every_column_along(columns, rows):
     chosen = Gaussians(**columns, extras={"age": np.arange(6)}, notes=["a note"])[rows]
     kept = np.atleast_1d(np.arange(6)[rows])
