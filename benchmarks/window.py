@@ -137,6 +137,7 @@ def play(data, model, began):
         figures = {
             "Gaussians in all three viewports": inspector.stage.exposure.value.count,
             "frames a second (target 20)": len(probe.pictures) / 4,
+            "renderer's time a frame, ms": 1000 * inspector.stage.exposure.value.seconds,
             "longest stall, ms (target 50)": 1000 * probe.stall,
         }
         inspector.playback.toggle()

@@ -80,13 +80,12 @@ def gizmo_axis_at(x: float, y: float, height: float, camera: Camera) -> str | No
 
 def _tips(height: float, camera: Camera) -> list[tuple[str, float, float]]:
     """The six ends of the axes, farthest first."""
-    ends = [
-        (sign + name, *(direction * camera.viewmat[:3, index]).tolist())
-        for index, name in enumerate("xyz")
-        for sign, direction in (("+", 1), ("-", -1))
-    ]
-    ends.sort(key=lambda end: -end[3])
-    return [(axis, _GIZMO + _ARM * right, height - _GIZMO + _ARM * down) for axis, right, down, _ in ends]
+    tips = []
+    for index, name in enumerate("xyz"):
+        for sign in (1, -1):
+            right, down, depth = (sign * camera.viewmat[:3, index]).tolist()
+            tips.append((-depth, "-+"[sign > 0] + name, _GIZMO + _ARM * right, height - _GIZMO + _ARM * down))
+    return [tip[1:] for tip in sorted(tips)]
 
 
 def _title(pen: Pen, left: float, width: float, pane: Pane, theme: Theme) -> None:

@@ -21,6 +21,8 @@ class Fact:
 
 
 def gaussian_facts(gaussians: "Gaussians", row: int, pane: str) -> tuple[Fact, ...]:
+    """`pane` says whose row it is, where there is more than one."""
+
     def label(labels: Any) -> str:
         return "none" if labels is None or labels[row] < 0 else str(int(labels[row]))
 
@@ -28,7 +30,11 @@ def gaussian_facts(gaussians: "Gaussians", row: int, pane: str) -> tuple[Fact, .
     mean, size = gaussians.means[row].tolist(), float(gaussians.scales[row].abs().max())
     places = int(np.clip(1 - np.floor(np.log10(size or 1e-3)), 0, 9))
     facts = [
-        Fact("row", f"{row} in {pane}", "Its row in this frame, as in the file, counted from 0."),
+        Fact(
+            "row",
+            f"{row} in {pane}" if pane else str(row),
+            "Its row in this frame, as in the file, counted from 0.",
+        ),
         Fact("id", label(gaussians.ids), "What follows it from frame to frame."),
         Fact("group", label(gaussians.groups), "Its motion group: Gaussians that move as one body."),
         Fact("mean", "  ".join(f"{value:.{places}f}" for value in mean), "Its centre: x, y and z."),

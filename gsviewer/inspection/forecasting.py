@@ -64,13 +64,13 @@ class Forecasting:
         self._lane = jobs.lane("forecast")
         self._opened: Opened | None = None
         self._wanted = False
-        self._encoded: tuple[tuple[Opened, Model, int], Forecast] | None = None  # the lane's alone
+        self._encoded: tuple[tuple[Opened, Model, int], Forecast] | None = None
         self.request.changed.connect(self._refresh)
 
     def reset(self, opened: Opened, partition: Partition) -> None:
         """For a new scene; an empty route takes the default. Nothing is forecast until `want`."""
         self.want(False)
-        self._opened = opened
+        self._opened, self._encoded = opened, None
         self.outcome.value = None
         route = partition or default_partition(len(opened.scene), opened.context)
         self.request.update(at=opened.context, partition=route)
@@ -109,15 +109,15 @@ class Forecasting:
     def _compare(self, opened: Opened, request: Request, progress: Progress) -> "Comparison":
         from gsjepa.forecast.rollout import Forecast
 
-        key = (opened, request.model, request.at)
-        if self._encoded is None or self._encoded[0] != key:
-            self._encoded = None
-            model = request.model.load()
-            self._encoded = (
+        key, encoded = (opened, request.model, request.at), self._encoded
+        if encoded is None or encoded[0] != key:
+            encoded = self._encoded = None  # frees the old history first
+            model, tracker = request.model.load(), opened.tracker
+            encoded = self._encoded = (
                 key,
-                Forecast(model, opened.scene, request.at, tracker=opened.tracker, progress=progress),
+                Forecast(model, opened.scene, request.at, tracker=tracker, progress=progress),
             )
-        comparison = self._encoded[1].along(request.partition, progress)
+        comparison = encoded[1].along(request.partition, progress)
         # Figures are computed when they are first read, which must not be on the GUI thread.
         for done, step in enumerate(comparison.steps):
             progress("Scoring", done, len(comparison.steps))

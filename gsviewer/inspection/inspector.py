@@ -2,24 +2,21 @@
 
 import sys
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from psygnal import Signal
 
-from gsjepa.errors import InputError
-from gsjepa.forecast.routes import checked_partition
 from gsjepa.progress import Progress
 from gsviewer import rendering
+from gsviewer.inspection.checking import checked_options
 from gsviewer.inspection.choices import APPEARANCE, COLOUR_MODES, Notice, Options, Selection
 from gsviewer.inspection.jobs import CANCELLED
 from gsviewer.inspection.loading import load_libraries
 from gsviewer.inspection.navigation import Navigation
 from gsviewer.inspection.observable import Observable
 from gsviewer.inspection.opening import Opened, open_scene
-from gsviewer.inspection.palette import THEMES
 from gsviewer.inspection.playback import Playback
 from gsviewer.inspection.session import Session
 from gsviewer.inspection.stage import Stage
@@ -32,7 +29,7 @@ class Inspector:
     refused = Signal(str)  # the options that it started with cannot be met
 
     def __init__(self, options: Options) -> None:
-        self._options = _checked(options)
+        self._options = checked_options(options)
         self.session = session = Session(options)
         self.views = {view.name: view(session) for view in VIEWS}
         self.view: Observable[View] = Observable(self.views[options.view or FORECAST_VIEW])
@@ -48,6 +45,8 @@ class Inspector:
     def start(self) -> None:
         """Opens what the options name. Any fault in them emits `refused`."""
         self._open(self._options, self.refused.emit)
+        if self._options.colour_by not in COLOUR_MODES:
+            self.session.jobs.changed.connect(self._check_column)
 
     def open(self, source: Any) -> None:
         """Opens another scene, or the demo for None. If that fails, the open scene stays."""
@@ -124,6 +123,14 @@ class Inspector:
         elif view.settled():
             self._on_problem = None
 
+    def _check_column(self) -> None:
+        """What there is to colour by is known only once the view has its results."""
+        if self.stage.scenery and not self.session.jobs.busy:
+            self.session.jobs.changed.disconnect(self._check_column)
+            modes = (*COLOUR_MODES, *self.stage.columns.value)
+            if (wanted := self._options.colour_by) not in modes:
+                self.refused.emit(f"There is no column named {wanted!r}; choose from {', '.join(modes)}.")
+
     def _fall_back(self, problem: str) -> None:
         self.choose_view(PLAIN_VIEW)
         notes = self.session.notice.value
@@ -141,20 +148,3 @@ class Inspector:
             self.playback.seek(self.session.frame.value)
             self.stage.refresh()
             self.view_changed.emit()
-
-
-def _checked(options: Options) -> Options:
-    for name, value, choices in (
-        ("view", options.view, [view.name for view in VIEWS]),
-        ("style", options.style, rendering.STYLES),
-        ("renderer", options.renderer, rendering.RENDERERS),
-        ("up axis", options.up, rendering.UP_AXES),
-        ("theme", options.theme, THEMES),
-    ):
-        if value is not None and value not in choices:
-            raise InputError(f"There is no {name} named {value!r}; choose from {', '.join(choices)}.")
-    return (
-        options
-        if options.partition is None
-        else replace(options, partition=checked_partition(options.partition))
-    )

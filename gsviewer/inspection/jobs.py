@@ -53,9 +53,9 @@ class Jobs:
         self._lanes: list[Lane] = []
         self._mail: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
 
-    def lane(self, name: str, *, interrupts: bool = True) -> "Lane":
+    def lane(self, name: str, *, interrupts: bool = True, cancellable: bool = True) -> "Lane":
         """A new request replaces the waiting one, and with `interrupts` abandons the running one too."""
-        self._lanes.append(Lane(self, name, interrupts))
+        self._lanes.append(Lane(self, name, interrupts, cancellable))
         return self._lanes[-1]
 
     @property
@@ -64,7 +64,13 @@ class Jobs:
 
     @property
     def activity(self) -> Activity | None:
-        return next((lane.activity for lane in self._lanes if lane.activity), None)
+        lanes = self.cancellable or self._lanes
+        return next((lane.activity for lane in lanes if lane.activity), None)
+
+    @property
+    def cancellable(self) -> list["Lane"]:
+        """The lanes whose work the user can see and stop."""
+        return [lane for lane in self._lanes if lane.activity and lane.cancellable]
 
     def post(self, call: Callable[[], None]) -> None:
         self._mail.put(call)
@@ -82,8 +88,7 @@ class Jobs:
             self._mail.get()()
 
     def cancel(self) -> None:
-        """Stops all work that the user can see the progress of."""
-        for lane in [lane for lane in self._lanes if lane.activity]:
+        for lane in self.cancellable:
             lane.cancel(CANCELLED)
 
     def close(self) -> None:
@@ -96,7 +101,8 @@ class Jobs:
 class Lane:
     """A worker thread that runs one job at a time and keeps at most one waiting."""
 
-    def __init__(self, jobs: Jobs, name: str, interrupts: bool) -> None:
+    def __init__(self, jobs: Jobs, name: str, interrupts: bool, cancellable: bool) -> None:
+        self.cancellable = cancellable  # by the user; a compiler cannot be stopped
         self.activity: Activity | None = None
         self._jobs = jobs
         self._interrupts = interrupts

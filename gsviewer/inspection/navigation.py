@@ -4,6 +4,7 @@ import math
 from dataclasses import replace
 from typing import Any
 
+from gsviewer.inspection.fitting import fitted
 from gsviewer.inspection.preferences import remember
 from gsviewer.inspection.session import Session
 from gsviewer.inspection.stage import Stage
@@ -53,9 +54,11 @@ class Navigation:
     def centre_on(self, point: Any) -> None:
         self._orbit.set(replace(self._orbit.value.about(point), target=tuple(point.tolist()), pivot=None))
 
-    def frame(self, means: Any, scales: Any = None, *, bulk: bool = False) -> None:
+    def frame(self, means: Any, scales: Any, *, bulk: bool = False) -> None:
+        """Brings every one of these Gaussians into the picture, or fills it with their bulk."""
         if len(means):
-            self._orbit.set(self._orbit.value.framed(means, scales, bulk=bulk))
+            orbit = self._orbit.value
+            self._orbit.set(fitted(orbit, means, scales) if bulk else orbit.framed(means, scales, bulk=False))
 
     def frame_all(self) -> None:
         if scenery := self._stage.scenery:

@@ -9,6 +9,7 @@ import gsjepa
 from gsjepa.errors import InputError
 from gsjepa.forecast.routes import default_context
 from gsjepa.progress import Progress
+from gsviewer.inspection.fitting import fitted
 from gsviewer.inspection.following import Follower
 from gsviewer.inspection.preferences import recall
 from gsviewer.inspection.upright import guess_up
@@ -54,9 +55,9 @@ def open_scene(source: Any, at: int | None, up: str | None, progress: Progress) 
     frame = _first_usable(scene, at)
     remembered = recall("up", str(path))
     up = up or (remembered if remembered in UP_AXES else None) or scene.up or guess_up(frame)
-    shown = frame if frame.active.all() else frame[frame.active]
+    shown = slice(None) if frame.active.all() else frame.active
     tracker = gsjepa.Tracker(scene)
-    home = Orbit.framing(shown.means, shown.scales, up)
+    home = fitted(Orbit(up=up), frame.means[shown], frame.scales[shown])
     return Opened(scene, path, tracker, Follower(scene, tracker), at, home, frame.notes)
 
 

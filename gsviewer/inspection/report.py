@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from gsjepa.cli.running import progress_bar
 from gsjepa.cli.tables import print_table
 from gsjepa.errors import InputError
-from gsviewer.inspection.choices import COLOUR_MODES, Options
+from gsviewer.inspection.choices import Options
 from gsviewer.inspection.inspector import Inspector
 from gsviewer.inspection.scenery import Scenery
 from gsviewer.inspection.tables import Table
@@ -48,13 +48,7 @@ def reporting(options: Options) -> Iterator[Report]:
             jobs.wait()
         if problems:
             raise InputError(problems[0])
-        report = Report.of(inspector)
-        modes = (*COLOUR_MODES, *report.scenery.columns)
-        if options.colour_by not in modes:
-            raise InputError(
-                f"{report.title} has no column {options.colour_by!r}; choose from {', '.join(modes)}."
-            )
-        yield report
+        yield Report.of(inspector)
     finally:
         inspector.close()
 

@@ -165,7 +165,9 @@ def _marker(content: Content, row: int | None, look: Look) -> list[Overlay]:
 def _facts(drawings: list[Drawing], selection: Selection) -> tuple[Fact, ...]:
     for drawing in (*drawings[selection.pane : selection.pane + 1], *drawings):
         if drawing.content and drawing.selected is not None:
-            return gaussian_facts(drawing.content.gaussians, drawing.selected, drawing.pane.title)
+            return gaussian_facts(
+                drawing.content.gaussians, drawing.selected, drawing.pane.title * (len(drawings) > 1)
+            )
         if drawing.content and selection.row is None and selection.group is not None:
             return group_facts(drawing.content.gaussians, selection.group)
     if selection.row is not None:

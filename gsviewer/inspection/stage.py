@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from gsviewer import rendering
 from gsviewer.inspection.choices import Notice, Selection
 from gsviewer.inspection.exposure import FULL, Detail, Exposure, expose
 from gsviewer.inspection.facts import Fact, gaussian_facts
@@ -28,7 +29,8 @@ class Stage:
         self._panes = panes
         # Neither lane interrupts: under a steady stream of requests, nothing would ever be finished.
         self._preparing = session.jobs.lane("prepare", interrupts=False)
-        self._rendering = session.jobs.lane("render", interrupts=False)
+        self._rendering = session.jobs.lane("render", interrupts=False, cancellable=False)
+        self._warming = session.jobs.lane("warm-up", cancellable=False)
         self._size: tuple[int, int] | None = None
         self._density = 1.0
         self._level = 0  # of the detail that keeps movement fluid
@@ -56,6 +58,12 @@ class Stage:
         self._size, self._density = (width, height), density
         self._render()
 
+    def warm_up(self) -> None:
+        """Compiles or loads the kernels that no picture has needed yet, so that no click waits for one."""
+        self._warming.submit(
+            lambda _: rendering.warm_up(), lambda _: None, self._session.complain, "Preparing the renderers"
+        )
+
     def clear(self) -> None:
         """Drops all work for a scene that is no longer open."""
         self._preparing.cancel()
@@ -80,7 +88,8 @@ class Stage:
             self._session.selection.set(Selection())
             return
         # Its id and group may have to be tracked first; the rest need not wait for them.
-        self.facts.set(gaussian_facts(content.gaussians, row, exposure.scenery.drawings[pane].pane.title))
+        title = exposure.scenery.drawings[pane].pane.title * (len(exposure.pictures) > 1)
+        self.facts.set(gaussian_facts(content.gaussians, row, title))
         self._session.selection.set(Selection(row=row, pane=pane, frame=content.frame))
 
     def point_at(self, pane: int, x: float, y: float) -> Any:

@@ -77,9 +77,10 @@ class Menus:
         for number, side in enumerate(VIEWS, 1):
             _add(menu, side.capitalize(), str(number), partial(navigation.look_from, side))
         menu.addSeparator()
+        orbit, pan = menu.addMenu("Orbi&t"), menu.addMenu("&Pan")
         for key, right, down in (("Left", -1, 0), ("Right", 1, 0), ("Up", 0, -1), ("Down", 0, 1)):
-            _add(menu, f"Orbit {key}", f"Shift+{key}", partial(navigation.turn, _TURN * right, _TURN * down))
-            _add(menu, f"Pan {key}", f"Ctrl+{key}", partial(navigation.nudge, right, down))
+            _add(orbit, key, f"Shift+{key}", partial(navigation.turn, _TURN * right, _TURN * down))
+            _add(pan, key, f"Ctrl+{key}", partial(navigation.nudge, right, down))
         zoom_in = _add(menu, "Zoom &In", "+", partial(navigation.zoom, _ZOOM))
         zoom_in.setShortcuts([QKeySequence("+"), QKeySequence("=")])
         _add(menu, "Zoom &Out", "-", partial(navigation.zoom, 1 / _ZOOM))
@@ -106,7 +107,7 @@ class Menus:
 
     def _escape(self) -> None:
         session = self._inspector.session
-        if session.jobs.activity:
+        if session.jobs.cancellable:
             session.jobs.cancel()
         else:
             session.selection.set(Selection())

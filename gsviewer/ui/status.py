@@ -44,7 +44,7 @@ class StatusBar(QStatusBar):
     def _show_work(self) -> None:
         activity = self._inspector.session.jobs.activity
         self.bar.setVisible(activity is not None)
-        self.cancel.setVisible(activity is not None)
+        self.cancel.setVisible(bool(self._inspector.session.jobs.cancellable))
         if activity:
             self.task.setText(f"{activity.task[:1].upper()}{activity.task[1:]}…")
             self.bar.setRange(0, activity.total)

@@ -27,6 +27,7 @@ QLabel[role="faint"] {{ color: {faint}; }}
 QToolButton, QPushButton {{
     background: {field}; color: {text}; border: 1px solid {line}; border-radius: 4px; padding: 3px 9px;
 }}
+QFileDialog QToolButton {{ padding: 2px; }}
 QToolButton:hover, QPushButton:hover, QToolButton:focus, QPushButton:focus {{ border-color: {accent}; }}
 QToolButton:disabled, QPushButton:disabled {{ color: {faint}; background: {window}; }}
 QToolButton:checked {{ background: {accent}; color: {canvas}; border-color: {accent}; }}

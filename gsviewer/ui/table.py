@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QFont, QPainter
+from PySide6.QtGui import QColor, QFont, QIcon, QPainter, QPixmap
 from PySide6.QtWidgets import (
     QHeaderView,
     QStyledItemDelegate,
@@ -151,7 +151,7 @@ class _Model(QAbstractTableModel):
             case Role.TextAlignmentRole:
                 return _alignment(place)
             case Role.DecorationRole if place == 0 and row.group is not None:
-                return QColor(look.theme.line if hidden else group_colour(row.group))
+                return _swatch(look.theme.line if hidden else group_colour(row.group))
             case Role.ForegroundRole if hidden:
                 return QColor(look.theme.faint)
             case Role.FontRole if row.strong:
@@ -175,6 +175,15 @@ class _Bars(QStyledItemDelegate):
             length = cell.width() * _rank(self._model.rows[index.row()].cells[index.column()])[1] / largest
             colour = QColor(self._model.session.look.value.theme.accent)
             painter.fillRect(QRectF(cell.right() - length, cell.bottom() - 2, length, 2), colour)
+
+
+def _swatch(colour: str) -> QIcon:
+    """An icon that keeps its colour in a selected row."""
+    square = QPixmap(32, 32)
+    square.fill(QColor(colour))
+    icon = QIcon(square)
+    icon.addPixmap(square, QIcon.Mode.Selected)
+    return icon
 
 
 def _rank(cell: str | float) -> tuple[str, float]:

@@ -35,6 +35,7 @@ class Timeline(QWidget):
         self._inspector = inspector
         self._dragging_handle = False
         self._held_last: int | None = None  # the scale holds still under a drag
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.setFixedHeight(48)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         for signal in (inspector.session.frame.changed, inspector.view_changed):

@@ -64,7 +64,8 @@ class Transport(QFrame):
         self.position.setText(f"frame {session.frame.value} / {session.length - 1}" if session.length else "")
         with QSignalBlocker(self.rate):
             self.rate.setValue(playback.rate.value)
-        self.play.setEnabled(playback.can_play)
+        for control in (self.play, self.rate):
+            control.setEnabled(playback.can_play)
 
 
 class _PlayButton(QToolButton):

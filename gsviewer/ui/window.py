@@ -1,8 +1,8 @@
 """The main window: lays the widgets out, and carries results from the workers to the GUI thread."""
 
-from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QMainWindow, QSplitter, QVBoxLayout, QWidget
+from PySide6.QtCore import QEvent, QSize, Qt, Signal
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
+from PySide6.QtWidgets import QAbstractButton, QAbstractSlider, QMainWindow, QSplitter, QVBoxLayout, QWidget
 
 from gsviewer.inspection.inspector import Inspector
 from gsviewer.inspection.palette import Theme
@@ -18,6 +18,10 @@ from gsviewer.ui.views.panels import Panels
 
 _SIZE = QSize(1560, 880)
 _FRAME = QSize(4, 36)  # room for the title bar and borders
+_OWN_KEYS = {
+    QAbstractSlider: (Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Home, Qt.Key.Key_End),
+    QAbstractButton: (Qt.Key.Key_Space,),
+}
 
 
 class Window(QMainWindow):
@@ -38,6 +42,7 @@ class Window(QMainWindow):
         self.status = StatusBar(inspector)
         self.panels: dict[str, Panels] = {}  # by view, made when it is first shown
         self._theme: Theme | None = None
+        self._warmed = False
         self._lay_out()
 
         session = inspector.session
@@ -45,6 +50,7 @@ class Window(QMainWindow):
         session.jobs.wake = self._mail_arrived.emit
         session.look.changed.connect(self._show_theme)
         session.opened.changed.connect(self._show_title)
+        session.jobs.changed.connect(self._warm_up_when_idle)
         inspector.view.changed.connect(self._show_panels)
         self._show_panels()
         self.resize(_SIZE.boundedTo(self.screen().availableSize() - _FRAME))
@@ -74,6 +80,12 @@ class Window(QMainWindow):
     def _deliver(self) -> None:
         self.inspector.session.jobs.deliver()
 
+    def _warm_up_when_idle(self) -> None:
+        jobs, stage = self.inspector.session.jobs, self.inspector.stage
+        if stage.exposure.value and not (jobs.busy or self._warmed):
+            self._warmed = True
+            stage.warm_up()
+
     def _show_panels(self) -> None:
         view = self.inspector.view.value
         if view.name not in self.panels:
@@ -102,6 +114,20 @@ class Window(QMainWindow):
     def _show_title(self) -> None:
         if opened := self.inspector.session.opened.value:
             self.setWindowTitle(f"{opened.scene.name} - gsviewer".replace("[*]", "[*][*]"))
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride:
+            # The control that has the focus keeps the keys that work it.
+            for kind, keys in _OWN_KEYS.items():
+                if isinstance(self.focusWidget(), kind) and event.key() in keys:
+                    event.accept()
+                    return True
+        return super().event(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Enter in a field hands the keys back to the viewports."""
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.canvas.setFocus()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))

@@ -90,7 +90,7 @@ def test_bad_input_gets_one_message_and_writes_nothing(
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
 def test_a_dead_display_is_found_without_aborting(tmp_path):
     code = "from gsviewer.ui.display import why_no_display; print(why_no_display())"
-    assert "no usable display" in python(code, tmp_path, DISPLAY=":7171").stdout
+    assert "no usable display" in python(code, tmp_path, DISPLAY=f"{tmp_path}/gone:0").stdout
     assert python(code, tmp_path, QT_QPA_PLATFORM="offscreen").stdout == "None\n"
 
 

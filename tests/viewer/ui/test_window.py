@@ -86,9 +86,10 @@ def test_the_toolbar_changes_the_picture(opened, bodies, qtbot, settle):
         (bar.colours, "Down"),
         (bar.opacities, "Home"),
     ):
+        control.setFocus()
         qtbot.keyClick(control, Qt.Key[f"Key_{key}"])
         picture = settle(window).pictures[0]
-        assert (picture.rgb != before.rgb).any()
+        assert (picture.rgb != before.rgb).any(), control.accessibleName()
         before = picture
 
 

@@ -77,7 +77,7 @@ class PathsView(View):
         if not outcome or not self.endpoint:
             return "There is no forecast; the viewports say why." if outcome else "Forecasting…"
         request = outcome.request
-        return f"Model {request.model.name}, from frame {request.at} to frame {self.endpoint.frame}."
+        return f"Model {request.model.name}, frame {request.at} to {self.endpoint.frame}."
 
     def problem(self) -> str:
         outcome = self.session.forecasting.outcome.value
