@@ -41,6 +41,10 @@ PYTHON = SCRIPTS / ("python.exe" if sys.platform == "win32" else "python")
 # Absent while packages are being written, so a half-installed environment is never trusted.
 INTACT = VENV / "intact"
 READY = VENV / "ready"
+# The constraints, with the torch that this machine needs.
+OWN_CONSTRAINTS = VENV / "constraints.txt"
+# The last release whose build on PyPI is for CUDA 12.6.
+CUDA_12_TORCH = "2.7.1"
 
 # What Qt and Open3D load on Linux, and the package that has it for apt, dnf and pacman. A name with a slash
 # is a pattern of files.
@@ -193,7 +197,9 @@ def install_python_packages() -> None:
     wanted = project()["dependencies"] + project()["optional-dependencies"]["dev"]
     open3d = [requirement for requirement in wanted if requirement.startswith("open3d")]
     others = [requirement for requirement in wanted if requirement not in open3d]
-    if not (pip_install(*torch_for(nvidia_gpus()), *others) and pip_install("--no-deps", "-e", ".")):
+    torch = torch_for(nvidia_gpus())
+    OWN_CONSTRAINTS.write_text(re.sub(r"(?m)^torch==.*", torch, CONSTRAINTS.read_text()))
+    if not (pip_install(*others) and pip_install("--no-deps", "-e", ".")):
         sys.exit("bootstrap: pip failed, for the reason above. Put that right, and run this again.")
     if not pip_install("--only-binary=open3d", *open3d):
         say("going on without Open3D, which has no build for some systems; the cpu renderer takes its place")
@@ -208,7 +214,7 @@ def pip_install(*arguments: str) -> bool:
         "--prefer-binary",
         compiling,
         "-c",
-        str(CONSTRAINTS),
+        str(OWN_CONSTRAINTS),
     ]
     # -I: a package on the user's PYTHONPATH must not pass for an installed one.
     return succeeds([str(PYTHON), "-I", "-m", "pip", "install", *options, *arguments], cwd=ROOT)
@@ -232,20 +238,25 @@ def nvidia_gpus() -> list[tuple[int, float]]:
     return [(int(driver), float(capability)) for driver, capability in found] or [(580, 7.5)]
 
 
-def torch_for(gpus: list[tuple[int, float]], platform: str = sys.platform) -> list[str]:
-    """pip's arguments for a torch that can use these GPUs."""
-    if not gpus:
-        return []
+def torch_for(gpus: list[tuple[int, float]], platform: str = sys.platform) -> str:
+    """The requirement for a torch that can use these GPUs."""
     (version,) = re.findall(r"^torch==(\S+)", CONSTRAINTS.read_text(), re.MULTILINE)
+    if not gpus:
+        return f"torch=={version}"
     # CUDA 13 needs driver 580 and Turing or later; CUDA 12.6 knows nothing later than Hopper.
     recent = all(driver >= 580 and capability >= 7.5 for driver, capability in gpus)
     if not recent and any(capability >= 10 for _, capability in gpus):
         say("torch can use this GPU only once its driver is version 580 or later")
         recent = True
-    if recent and platform == "linux":
-        return [f"torch==={version}"]  # PyPI's is the CUDA 13 build; three signs rule out a "+cpu" one
+    if platform == "linux":
+        return f"torch==={version if recent else CUDA_12_TORCH}"  # three signs rule out a "+cpu" build
     build = "cu130" if recent else "cu126"
-    return [f"torch=={version}+{build}", "--extra-index-url", f"https://download.pytorch.org/whl/{build}"]
+    if build not in os.environ.get("PIP_EXTRA_INDEX_URL", ""):
+        sys.exit(
+            "bootstrap: PyPI has no CUDA build of torch for this system. Set PIP_EXTRA_INDEX_URL to the "
+            f"{build} index on PyTorch's Get Started page, and run this again."
+        )
+    return f"torch=={version}+{build}"
 
 
 # System packages
