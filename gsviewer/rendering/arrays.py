@@ -8,7 +8,7 @@ from numpy.typing import DTypeLike, NDArray
 Floats = NDArray[np.floating[Any]]
 
 
-def as_numpy(values: Any, dtype: DTypeLike = np.float64) -> NDArray[Any]:
+def as_numpy(values: Any, dtype: DTypeLike | None = np.float64) -> NDArray[Any]:
     """Contiguous and writable, as the kernels are compiled for. Shares memory where it can."""
     if hasattr(values, "detach"):
         values = values.detach().cpu().numpy()

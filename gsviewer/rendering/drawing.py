@@ -41,8 +41,8 @@ def render(
     """A picture of `g`. If `renderer` cannot draw it, `cpu` does, and the picture's `note` says why.
 
     `background` is RGB in 0..1. `size` multiplies every scale and `opacity` every opacity. `colors` (N, 3)
-    replaces the colours and harmonics, and `weights` (N,) fades or hides rows. With a `budget`, about that many
-    Gaussians stand in for all. Without `wait`, `cpu` draws until gsplat has started, as it does for `auto`.
+    replaces the colours and harmonics, and `weights` (N,) fades or hides rows. With a `budget`, about that
+    many Gaussians stand in for all. Without `wait`, and for `auto`, `cpu` draws until gsplat has started.
     """
     _check(g, style, renderer, budget)
     look = checked_look(len(g), background, size, opacity, colors, weights)
@@ -69,7 +69,7 @@ def render(
 
 def warm_up() -> None:
     """Compiles every kernel, or loads it from the cache, so that no later picture waits for one."""
-    g = Gaussians(np.float32([[0, 0, 1]] * 2), np.ones((2, 4)), np.full((2, 3), 0.1))
+    g = Gaussians(np.array([[0, 0, 1]] * 2, np.float32), np.ones((2, 4)), np.full((2, 3), 0.1))
     camera = Camera(np.eye(4), np.eye(3), 4, 4)
     for style in STYLES:
         render(g, camera, style, "cpu", overlays=[Points(g.means)], opacity=0.5, budget=1)

@@ -15,7 +15,7 @@ from gsviewer.rendering.picture import Pixels
 
 Painter = Callable[[Bins, View, Vector], NDArray[np.uint8]]
 
-FAINTEST = 0.05  # a Gaussian of less opacity is hardly there, and as a solid would hide those that are
+FAINTEST = 0.1  # a Gaussian of less opacity is hardly there, and as a solid would hide those that are
 _SOLID = 0.98
 
 

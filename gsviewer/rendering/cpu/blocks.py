@@ -34,6 +34,10 @@ _PIXELS = np.array(
 # Block centres from a tile's corner: for each sixteen blocks, their x and then their y.
 _CENTRES = np.ascontiguousarray(_PIXELS.mean(-1).reshape(4, WIDTH, 2).mT)
 
+# glibc hands freed memory straight back to the system until it has seen a larger block freed. Without this
+# one, each frame of a small scene spends a third of its time in page faults.
+np.empty(30 * 2**20, np.uint8)
+
 
 def blank_pixels(width: int, height: int) -> Pixels:
     """Unwritten, and rounded up to whole blocks."""
@@ -42,8 +46,7 @@ def blank_pixels(width: int, height: int) -> Pixels:
 
 
 def cropped(pixels: Pixels, width: int, height: int) -> Pixels:
-    rgb, depth, rows = (np.ascontiguousarray(plane[:height, :width]) for plane in pixels)
-    return Pixels(rgb, depth, rows)
+    return Pixels._make(np.ascontiguousarray(plane[:height, :width]) for plane in pixels)
 
 
 @inlined
@@ -58,13 +61,13 @@ def block_centres(quarter: int) -> tuple[Lanes, Lanes]:
 
 
 @inlined
-def blocks_within(left: int, top: int, right: int, bottom: int) -> int:
+def blocks_within(left: int, top: int, right: int, bottom: int) -> Any:
     """The bits of a tile's blocks from (left, top) to (right, bottom), which may reach past the tile."""
     line = (255 << min(max(left, 0), 8)) & (255 >> min(max(7 - right, 0), 8))
     if top > 7 or bottom < 0:
         return 0
     lines = (0x0101010101010101 << 8 * max(top, 0)) & (0x0101010101010101 >> 8 * max(7 - bottom, 0))
-    return line * lines
+    return np.int64(np.uint64(line) * np.uint64(lines))  # a signed overflow would be undefined
 
 
 @inlined

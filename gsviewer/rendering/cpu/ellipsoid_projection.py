@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from gsviewer.rendering.cloud import Cloud, View
 from gsviewer.rendering.cpu.bins import DEPTH, Records, chunk_start
-from gsviewer.rendering.cpu.lanes import WIDTH, Lanes, as_bits, maximum, sqrt, store, where
+from gsviewer.rendering.cpu.lanes import WIDTH, Lanes, as_bits, maximum, minimum, sqrt, store, where
 from gsviewer.rendering.cpu.loops import claimed
 from gsviewer.rendering.cpu.machine import Pointer, inlined, kernel, scratch
 from gsviewer.rendering.cpu.projection import (
@@ -27,9 +27,9 @@ from gsviewer.rendering.cpu.projection import (
     write_records,
 )
 
-# A record describes rays in the space where its ellipsoid is the unit ball, taking the centre's depth Z as the
-# unit of length. RAY leads to the centre, and changes by PER_X and PER_Y a pixel. NORMAL rescales the ball's
-# normals. DEPTH is that of the nearest point.
+# A record describes rays in the space where its ellipsoid is the unit ball, with the centre's depth Z as
+# the unit of length. RAY leads to the centre, and changes by PER_X and PER_Y a pixel. NORMAL rescales the
+# ball's normals. DEPTH is that of the nearest point.
 RAY, PER_X, PER_Y, NORMAL, Z = range(SHAPE, SHAPE + 13, 3)
 LENGTH = Z + 1
 
@@ -54,14 +54,16 @@ def project_ellipsoids(queue: Any, worker: int, records: Records, cloud: Cloud, 
 @inlined
 def _project(view: View, cloud: Cloud, batch: Pointer) -> int:
     mean, rotation, scales, opacity, gain = seen_from(view, cloud, batch)
-    inverse_z, growth = 1 / mean[2], sqrt(gain)
+    inverse_z = 1 / mean[2]
     slope_x, slope_y = mean[0] * inverse_z, mean[1] * inverse_z
     x, y, thinnest = slope_x * view.fx + view.cx, slope_y * view.fy + view.cy, THINNEST / view.fx
-    radii = (
-        maximum(scales[0] * SIGMAS * inverse_z, thinnest) * growth,
-        maximum(scales[1] * SIGMAS * inverse_z, thinnest) * growth,
-        maximum(scales[2] * SIGMAS * inverse_z, thinnest) * growth,
-    )
+    a = maximum(scales[0] * SIGMAS * inverse_z, thinnest)
+    b = maximum(scales[1] * SIGMAS * inverse_z, thinnest)
+    c = maximum(scales[2] * SIGMAS * inverse_z, thinnest)
+    # One that stands for several swells, thin sides first, until its silhouette has grown about enough.
+    added = (gain - 1) * maximum(maximum(a * b, b * c), c * a)
+    swollen = minimum(sqrt(added), added / maximum(maximum(a, b), c))
+    radii = maximum(a, swollen), maximum(b, swollen), maximum(c, swollen)
     distance = sqrt(slope_x * slope_x + slope_y * slope_y + 1)
     squared_ray = opacity * 0
     for axis in range(3):
@@ -86,7 +88,7 @@ def _project(view: View, cloud: Cloud, batch: Pointer) -> int:
 
 @inlined
 def _extent(across: Triple, deep: Triple) -> tuple[Lanes, Lanes]:
-    """Pixels from the centre to the two tangent planes; endless if the ellipsoid reaches behind the camera."""
+    """Pixels from the centre to the two tangent planes; endless if it reaches behind the camera."""
     clearance, lean = 1 - dot(deep, deep), dot(across, deep)
     root, bounded = sqrt(lean * lean + clearance * dot(across, across)), clearance > 1e-4
     return where(bounded, (0 - lean - root) / clearance, -1e30), where(

@@ -54,7 +54,7 @@ def _draw_tiles(queue: Any, worker: int, bins: Bins, near: float, background: Ve
     for tile in claimed(queue):
         walk, left, top = open_tile(bins, tile, worker)
         inside = live = blocks_within(0, 0, (width - left - 1) >> 2, (height - top - 1) >> 2)
-        for block in range(BLOCKS):
+        for block in set_bits(inside):
             for channel in range(3):
                 store(states, block * _STATE + channel, everywhere(background[channel]))
             store(states, block * _STATE + _HIT_DEPTH, everywhere(np.inf))
@@ -97,7 +97,8 @@ def _cast(state: Pointer, record: Pointer, dx: Lanes, dy: Lanes, near: float) ->
     if anywhere(hit):
         stretch = record[NORMAL], record[NORMAL + 1], record[NORMAL + 2]
         normal = scaled(combined(closest, ray, half_chord, 1), stretch)
-        light = minimum(sqrt(inside / (inverse * dot(normal, normal))), 1) * (1 - _AMBIENT) + _AMBIENT
+        facing = minimum(sqrt(inside / (inverse * dot(normal, normal))), 1)
+        light = facing * (1.5 - 0.5 * facing) * (1 - _AMBIENT) + _AMBIENT  # lifts floors seen at a slant
         for channel in range(3):
             store(state, channel, where(hit, light * record[RED + channel], load(state, channel)))
         store(state, _HIT_DEPTH, where(hit, depth, load(state, _HIT_DEPTH)))

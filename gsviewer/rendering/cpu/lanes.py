@@ -142,6 +142,8 @@ def load(_: Any, start: Any, index: Any) -> Any:
 @instruction
 def store(_: Any, start: Any, index: Any, lanes: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        builder.store(values[2], _address(builder, *values[:2]), align=4)
+        # The fence keeps LLVM from making `where` into a masked store, which is many times slower on AMD.
+        lanes = call(builder, "llvm.arithmetic.fence.v16f32", FLOATS, values[2])
+        builder.store(lanes, _address(builder, *values[:2]), align=4)
 
     return types.void(start, types.int64, LANES), emit

@@ -1,11 +1,9 @@
-"""How kernels are compiled, and the machine instructions that numba does not offer.
+"""How kernels are compiled, and the machine instructions that numba does not offer."""
 
-numba's cache notices a change only in the file of a kernel itself, so after editing what kernels call,
-delete the `__pycache__` folders under `rendering`.
-"""
-
+import zlib
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numba
@@ -18,11 +16,20 @@ Pointer = Any  # indexed like an array, with no bounds and no wrap-around
 
 # Kernels allocate nothing, so they can do without reference counts, which threads would fight over.
 _compile = partial(numba.njit, error_model="numpy", fastmath={"contract"}, _nrt=False, no_cfunc_wrapper=True)
-kernel: Callable[..., Any] = _compile(cache=True, nogil=True)
 inlined: Callable[..., Any] = _compile(forceinline=True, no_cpython_wrapper=True)
 instruction: Callable[..., Any] = intrinsic
 
 INT32 = ir.IntType(32)
+
+_HERE = Path(__file__).parent
+_SOURCES = [*sorted(_HERE.glob("[!.]*.py")), _HERE.parent / "cloud.py", _HERE.parent / "strokes.py"]
+_VERSION = zlib.crc32(b"".join(path.read_bytes() for path in _SOURCES))
+
+
+def kernel(function: Callable[..., None]) -> Callable[..., None]:
+    # numba's cache watches only a kernel's own file, and would miss a change in what the kernel calls.
+    function.__qualname__ += f"_{_VERSION:x}"
+    return _compile(cache=True, nogil=True)(function)
 
 
 def call(builder: Any, name: str, result: Any, *values: Any) -> Any:
@@ -49,13 +56,14 @@ def ahead(_: Any, start: Any, items: Any) -> Any:
 
 @instruction
 def scratch(_: Any, length: Any, kind: Any) -> Any:
-    """Room on the stack for a constant number of items."""
+    """Unwritten room on the stack for a constant number of items."""
     if not isinstance(length, types.IntegerLiteral):
         return None
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         item = context.get_data_type(kind.dtype)
-        room = cgutils.alloca_once(builder, ir.ArrayType(item, length.literal_value))
+        with builder.goto_entry_block():
+            room = builder.alloca(ir.ArrayType(item, length.literal_value))
         room.align = 64
         return builder.bitcast(room, item.as_pointer())
 
@@ -69,6 +77,11 @@ def prefetch(_: Any, place: Any) -> Any:
         call(builder, "llvm.prefetch.p0", ir.VoidType(), address, INT32(0), INT32(3), INT32(1))
 
     return types.void(place), emit
+
+
+@instruction
+def count_bits(_: Any, word: Any) -> Any:
+    return types.int64(types.int64), lambda context, builder, _, values: builder.ctpop(values[0])
 
 
 def _reinterpretation(source: Any, target: Any) -> Any:

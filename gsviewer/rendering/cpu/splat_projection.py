@@ -66,12 +66,15 @@ def _project(view: View, cloud: Cloud, batch: Pointer) -> int:
     normal = p[1] * q[2] - p[2] * q[1], p[2] * q[0] - p[0] * q[2], p[0] * q[1] - p[1] * q[0]
     determinant = dot(normal, normal) + BLUR * (xx + yy - BLUR)
 
-    # A splat that stands for several first grows opaque, and then large.
+    # A splat that stands for several first grows opaque, and then blurs until its area has grown enough.
     visible = as_bits(opacity >= 1 / 255)
     mass = opacity * gain
     log_opacity, growth = log2(minimum(mass, 1)), maximum(mass, 1)
+    extra, middle = (growth * growth - 1) * determinant, (xx + yy) * 0.5
+    blur = extra / (middle + sqrt(middle * middle + extra))
+    xx, yy, determinant = xx + blur, yy + blur, determinant + extra
     reach = maximum(log_opacity - LOG_FAINTEST, 0)
-    v_y = sqrt(_HALF_LOG2_E / (yy * growth))
+    v_y = sqrt(_HALF_LOG2_E / yy)
     u_x = v_y * yy / sqrt(determinant)
     store(batch, DEPTH, mean[2])
     store(batch, X, x)
@@ -81,6 +84,6 @@ def _project(view: View, cloud: Cloud, batch: Pointer) -> int:
     store(batch, V_Y, v_y)
     store(batch, LOG_OPACITY, log_opacity)
     store(batch, REACH, reach)
-    spread = reach * growth * (1 / _HALF_LOG2_E)
+    spread = reach * (1 / _HALF_LOG2_E)
     wide, high = sqrt(spread * xx), sqrt(spread * yy)
     return int(visible & store_box(view, batch, x - wide, y - high, x + wide, y + high))

@@ -35,6 +35,7 @@ from gsviewer.rendering.cpu.machine import (
     Pointer,
     ahead,
     bits_to_float,
+    count_bits,
     inlined,
     kernel,
     scratch,
@@ -53,7 +54,7 @@ from gsviewer.rendering.cpu.splat_projection import (
 from gsviewer.rendering.cpu.threads import on_every_core
 from gsviewer.rendering.picture import Pixels
 
-# What a block keeps, after red, green and blue. _CLEAR is the transmittance, negated once a pixel has stopped.
+# What a block keeps, after red, green and blue. _CLEAR is transmittance, negated once a pixel has stopped.
 _CLEAR, _HIT_DEPTH, _HIT_ROW, _STATE = range(3, 7)
 _TILE_STATE = BLOCKS * _STATE * WIDTH
 # Under an overlay it also keeps the colour that the overlay adds, and its depth until the splats pass it.
@@ -81,7 +82,7 @@ def _draw_tiles(
         walk, left, top = open_tile(bins, tile, worker)
         inside = live = blocks_within(0, 0, (width - left - 1) >> 2, (height - top - 1) >> 2)
         covered = pending = layer.covered[tile]
-        for block in range(BLOCKS):
+        for block in set_bits(inside):
             for field in range(_STATE):
                 store(states, block * _STATE + field, everywhere(1 if field == _CLEAR else 0))
             if covered >> block & 1:
@@ -93,7 +94,7 @@ def _draw_tiles(
             walk, record, blocks = advance(bins, walk, left, top)
             blocks &= live
             x, y = record[X] - np.float32(left), record[Y] - np.float32(top)
-            if _is_many(blocks):
+            if count_bits(blocks) > 6:
                 blocks &= _blocks_reached(record, x, y)
             for block in set_bits(blocks & pending):
                 state, added = (
@@ -121,13 +122,6 @@ def _draw_tiles(
 
 
 @inlined
-def _is_many(blocks: int) -> bool:
-    for _ in range(6):
-        blocks &= blocks - 1
-    return blocks != 0
-
-
-@inlined
 def _blocks_reached(record: Pointer, x: float, y: float) -> int:
     """The blocks that the splat's ellipse may touch, which for a slanted one are far fewer than its box's."""
     half = np.float32(1.5)  # from a block's centre to its outer pixels' centres
@@ -147,12 +141,11 @@ def _blend(states: Pointer, blocks: int, record: Pointer, x: float, y: float) ->
     """Blends one splat into `blocks`. Returns those of them that nothing more can show through."""
     u_x, u_y, v_y, log_opacity = record[U_X], record[U_Y], record[V_Y], record[LOG_OPACITY]
     red, green, blue, depth, row = record[RED], record[GREEN], record[BLUE], record[DEPTH], record[ROW]
-    full = 0
+    u_0, v_0, full = -x * u_x - y * u_y, -y * v_y, 0
     for block in set_bits(blocks):
         state = ahead(states, block * _STATE * WIDTH)
-        dx, dy = pixel_centres(block)
-        dx, dy = dx - x, dy - y
-        u, v = dx * u_x + dy * u_y, dy * v_y
+        across, down = pixel_centres(block)
+        u, v = across * u_x + (down * u_y + u_0), down * v_y + v_0
         power = log_opacity - v * v - u * u
         clear = load(state, _CLEAR)
         weight = where(power >= LOG_FAINTEST, minimum(exp2(power), 0.999), 0) * clear
@@ -172,7 +165,7 @@ def _blend(states: Pointer, blocks: int, record: Pointer, x: float, y: float) ->
 
 @inlined
 def _pass_overlay(state: Pointer, added: Pointer, overlay: Pointer, depth: float) -> bool:
-    """Where splats have reached the overlay's depth, notes how it shows through them. True if some remains."""
+    """Where splats have reached the overlay, notes how it shows through them. True if some of it remains."""
     waiting = load(added, _PENDING)
     reached = (waiting <= depth) & (waiting < np.inf)
     if anywhere(reached):

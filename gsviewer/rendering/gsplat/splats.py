@@ -1,4 +1,4 @@
-"""The call to `gsplat.rasterization`. Tensors that are on the GPU stay there, and only the picture returns."""
+"""The call to `gsplat.rasterization`. Tensors on the GPU stay there, and only the picture returns."""
 
 import math
 from typing import Any

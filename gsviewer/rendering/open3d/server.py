@@ -2,7 +2,6 @@
 
 import os
 import pickle
-import sys
 from typing import Any
 
 import numpy as np
@@ -25,10 +24,12 @@ class Canvas:
         scene.view.set_post_processing(False)  # tone mapping would change every colour of a legend
         scene.set_lighting(scene.LightingProfile.NO_SHADOWS, (0, 0, -1))
         scene.view.set_shadowing(False)
+        scene.view.set_sample_count(1)  # multisampling takes five times as long without a GPU
+        scene.view.set_antialiasing(False)
         scene.view.set_ambient_occlusion(False)
-        scene.scene.set_sun_light((0.3, -0.4, -0.87), (1, 1, 1), 75_000)
+        scene.scene.set_sun_light((0.3, -0.4, -0.87), (1, 1, 1), 62_000)
         scene.scene.enable_sun_light(True)
-        scene.scene.set_indirect_light_intensity(22_000)
+        scene.scene.set_indirect_light_intensity(20_000)
         scene.camera.look_at((0, 0, -1), (0, 0, 0), (0, 1, 0))
 
     def draw(
@@ -36,7 +37,9 @@ class Canvas:
     ) -> Any:
         open3d, scene = self._open3d, self._renderer.scene
         scene.clear_geometry()
-        scene.set_background((*background, 1))
+        # Filament takes this one colour as sRGB, and without post-processing never encodes it again.
+        encoded = [12.92 * c if c < 0.0031308 else 1.055 * c ** (1 / 2.4) - 0.055 for c in background]
+        scene.set_background((*encoded, 1))
         if len(centres):
             unit = np.median(centres[:, 2])  # so that Open3D sees every scene at the same size
             positions, normals, colors, triangles = ellipsoid_mesh(
@@ -52,11 +55,11 @@ class Canvas:
 
 
 def serve() -> None:
-    answers = os.fdopen(os.dup(1), "wb")
+    requests, answers = os.fdopen(0, "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
-    canvas = Canvas(*pickle.load(sys.stdin.buffer))
-    while sys.stdin.buffer.peek(1):  # type: ignore[attr-defined]
-        (width, height), *request = pickle.load(sys.stdin.buffer)
+    canvas = Canvas(*pickle.load(requests))
+    while requests.peek(1):
+        (width, height), *request = pickle.load(requests)
         pickle.dump(canvas.draw(*request)[:height, :width, :3].copy(), answers)
         answers.flush()
     os._exit(0)  # Open3D's own clean-up can abort

@@ -1,0 +1,98 @@
+import inspect
+
+import numpy as np
+import pytest
+import torch
+
+from gsviewer.rendering import Lines, Orbit, render
+from gsviewer.rendering.gsplat import probe, splats
+from gsviewer.rendering.renderers import GSPLAT
+
+gsplat = pytest.importorskip("gsplat")
+CAMERA = Orbit(distance=4).camera(131, 77)
+CUDA = torch.cuda.is_available()
+
+
+@pytest.fixture(params=["reference maths", "cuda"])
+def device(request, monkeypatch, oracle):
+    """Runs a test on gsplat itself where there is a GPU, and everywhere on its signature and maths."""
+    if request.param == "cuda":
+        if problem := GSPLAT.problem(wait=True):
+            pytest.skip(problem)
+        return "cuda"
+    signature = inspect.signature(gsplat.rasterization)
+
+    def rasterization(**given):
+        signature.bind(**given)
+        count, degree = len(given["means"]), given["sh_degree"]
+        shapes = {"means": (count, 3), "quats": (count, 4), "scales": (count, 3), "opacities": (count,)}
+        shapes |= {"viewmats": (1, 4, 4), "Ks": (1, 3, 3)}
+        shapes["colors"] = (count, 3) if degree is None else (count, (degree + 1) ** 2, 3)
+        for name, shape in shapes.items():
+            assert (given[name].shape, given[name].dtype) == (shape, torch.float32)
+            assert given[name].isfinite().all()
+        names = inspect.signature(oracle.composite).parameters
+        colour, clear, depth, _ = oracle.composite(**{name: given[name] for name in names})
+        if given["render_mode"] == "RGB+ED":
+            colour = np.dstack([colour, depth / (1 - clear).clip(1e-10)])
+        return torch.tensor(colour).float()[None], torch.tensor(1 - clear).float()[None, ..., None], {}
+
+    monkeypatch.setattr(gsplat, "rasterization", rasterization)
+    monkeypatch.setattr(splats, "device_for", lambda g: torch.device("cpu"))
+    monkeypatch.setattr(GSPLAT, "problem", lambda wait: "")
+    return "cpu"
+
+
+@pytest.mark.parametrize("harmonics", [0, 3, 15])
+def test_gsplat_draws_and_picks_what_the_cpu_does(device, oracle, cloud, harmonics):
+    g = cloud(800, harmonics).replace(existence=torch.rand(800))
+    g.means[:9], g.colors[9:19], g.quats[19:29], g.scales[29:39] = np.nan, np.inf, 0, 0
+    options = {"background": (0.2, 0.4, 1), "size": 1.5, "opacity": 1.2, "weights": np.arange(800) % 4 > 0}
+    picture, expected = render(g.to(device), CAMERA, **options), render(g, CAMERA, renderer="cpu", **options)
+    assert (picture.renderer, picture.note) == ("gsplat", "")
+    assert oracle.psnr(picture.rgb, expected.rgb / 255) > 50
+    np.testing.assert_array_equal(picture.rows, expected.rows)
+
+
+def test_a_tiny_recoloured_scene_far_from_the_origin(device, oracle, cloud):
+    g, colors = cloud(500, 3), torch.rand(500, 3)
+    g = g.replace(means=g.means.double() * 1e-3 + 1e4, scales=g.scales * 1e-3)
+    camera = Orbit.framing(g.means).camera(90, 70)
+    a, b = (render(g, camera, renderer=name, colors=colors).rgb for name in ("gsplat", "cpu"))
+    assert a.any() and oracle.psnr(a, b / 255) > 50
+
+
+@pytest.mark.parametrize("count", [0, 1])
+@pytest.mark.parametrize("depth", [2, 4])
+def test_overlays_fade_behind_a_splat_as_on_the_cpu(device, balls, ahead, count, depth):
+    g = balls([0, 0, 3], 0.3, opacities=[0.6])[:count]
+    options = {"overlays": [Lines([-1, 0, depth], [1, 0.3, depth], (1, 0, 0, 0.8))], "background": (0, 0, 1)}
+    a, b = (render(g, ahead, renderer=name, **options).rgb for name in ("gsplat", "cpu"))
+    np.testing.assert_allclose(a, b, atol=2)
+
+
+def test_the_cpu_takes_over_when_the_gpu_is_full(device, cloud, monkeypatch):
+    def rasterization(**_):
+        raise torch.OutOfMemoryError("CUDA out of memory")
+
+    monkeypatch.setattr(gsplat, "rasterization", rasterization)
+    picture = render(cloud(), CAMERA)
+    assert picture.renderer == "cpu" and "out of memory" in picture.note
+
+
+@pytest.mark.skipif(CUDA, reason="needs a machine without CUDA")
+def test_asking_for_gsplat_without_cuda_gives_the_cpu_and_the_reason(cloud):
+    picture = render(cloud(), CAMERA, renderer="gsplat")
+    assert picture.renderer == "cpu" and "CUDA" in picture.note
+    assert render(cloud(), CAMERA).note == ""
+
+
+@pytest.mark.skipif(CUDA, reason="needs a machine without CUDA")
+def test_the_probe_runs_in_the_background_and_reports_its_failure(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    trial = probe.Probe()
+    assert trial.problem(wait=False) == probe.STARTING
+    process = trial._child.process
+    trial.close()
+    assert process.poll() is not None
+    assert "could not draw" in trial.problem(wait=True)
