@@ -60,8 +60,9 @@ def _project(view: View, cloud: Cloud, batch: Pointer) -> int:
     a = maximum(scales[0] * SIGMAS * inverse_z, thinnest)
     b = maximum(scales[1] * SIGMAS * inverse_z, thinnest)
     c = maximum(scales[2] * SIGMAS * inverse_z, thinnest)
-    # One that stands for several swells, thin sides first, until its silhouette has grown about enough.
-    added = (gain - 1) * maximum(maximum(a * b, b * c), c * a)
+    # One that stands for several swells, thin sides first. Solids mostly hide each other, so a part of
+    # the area that was left out is enough.
+    added = (gain - 1) * 0.4 * maximum(maximum(a * b, b * c), c * a)
     swollen = minimum(sqrt(added), added / maximum(maximum(a, b), c))
     radii = maximum(a, swollen), maximum(b, swollen), maximum(c, swollen)
     distance = sqrt(slope_x * slope_x + slope_y * slope_y + 1)

@@ -30,7 +30,6 @@ def draw_with_gsplat(g: Gaussians, look: Look, camera: Camera, layer: Layer) -> 
     else:
         images = arguments["means"].new_zeros(1, camera.height, camera.width, 4)
         alphas = images[..., 3:]
-    # The background goes on here, as gsplat's own wants another shape in each of its modes.
     clear = 1 - alphas[0]
     colours = images[0, ..., :3] + clear * clear.new_tensor(look.background)
     rgb = as_numpy((colours * 255 + 0.5).clamp(0, 255).to(torch.uint8), np.uint8)
