@@ -1,12 +1,14 @@
 """The column beside the viewports: the view's summary, tables and own panel, and the selection."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QFormLayout, QFrame, QHBoxLayout, QScrollArea, QToolButton, QVBoxLayout, QWidget
 
 from gsviewer.inspection.inspector import Inspector
 from gsviewer.ui.menus import Menus
 from gsviewer.ui.styling import label, tooltip
 from gsviewer.ui.table import TablePanel
+
+_READABLE = 4  # changes a second; painting tables any faster only slows the playing
 
 
 class Sidebar(QScrollArea):
@@ -31,11 +33,22 @@ class Sidebar(QScrollArea):
         column.addLayout(self.panels)
         column.addWidget(self.selection)
         column.addStretch()
-        for signal in (inspector.view_changed, inspector.session.frame.changed):
-            signal.connect(self._refresh)
+        self._later = QTimer(self, singleShot=True, interval=1000 // _READABLE)
+        self._later.timeout.connect(self._refresh)
+        inspector.view_changed.connect(self._refresh)
+        for signal in (inspector.session.frame.changed, inspector.playback.playing.changed):
+            signal.connect(self._follow_frame)
         self._refresh()
 
+    def _follow_frame(self) -> None:
+        playback = self._inspector.playback
+        if not playback.playing.value or playback.rate.value <= _READABLE:
+            self._refresh()
+        elif not self._later.isActive():
+            self._later.start()
+
     def _refresh(self) -> None:
+        self._later.stop()
         view, opened = self._inspector.view.value, self._inspector.session.opened.value
         tables = view.tables() if opened else ()
         self.summary.setText(view.summary() if opened else "No scene is open yet.")

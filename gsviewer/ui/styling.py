@@ -22,6 +22,7 @@ QToolTip {{ background: {field}; color: {text}; border: 1px solid {line}; paddin
 QSplitter::handle {{ background: {line}; }}
 QDialog {{ background: {window}; }}
 QLabel, QCheckBox {{ color: {text}; }}
+QCheckBox::indicator:unchecked {{ background: {field}; border: 1px solid {faint}; border-radius: 2px; }}
 QLabel[role="heading"] {{ font-weight: 600; }}
 QLabel[role="faint"] {{ color: {faint}; }}
 QToolButton, QPushButton {{
