@@ -4,8 +4,9 @@ import numpy as np
 from scipy.special import expit
 
 from gsjepa.matching.arrays import Floats, Mask, Rows, best_of_each
-from gsjepa.matching.candidates import Graph, Scorer, find_candidates, first_scorer, search_leftovers
+from gsjepa.matching.candidates import Graph, Scorer, find_candidates, first_scorer, loose_rows
 from gsjepa.matching.clouds import clouds_of
+from gsjepa.matching.crowds import search_crowds
 from gsjepa.matching.evidence import informative_blocks
 from gsjepa.matching.group_plan import GroupCosts, labels_of
 from gsjepa.matching.kdtree import nearest
@@ -21,7 +22,7 @@ from gsjepa.progress import Progress
 from gsjepa.scene import Gaussians
 
 _LEARNING_ROUNDS = 3
-_SURE_OF_NOTHING = -3.0  # the dustbin cost between states that seem unrelated
+_MOST_DOUBT = 7.0  # how far the dustbin cost falls between states that seem unrelated
 
 
 def match_adaptively(
@@ -39,22 +40,20 @@ def match_adaptively(
     informative = informative_blocks(source, target)
     weights = settings.weights.vector()
     used = informative & (weights[[1, 1, 2, 3, 1, 4]] > 0)
-    motion = find_motion(source, target, known, labels_of(a)[1][source.rows], used, True, progress)
+    motion = find_motion(source, target, known, labels_of(a)[1][source.rows], used, progress)
     # The less of the motion was found, the likelier a row is to have no partner at all.
-    found = (motion.trusted[motion.patch_of].sum() + 1) / (min(len(source.rows), len(target.rows)) + 2)
-    dustbin = settings.dustbin_cost + max(1.5 * np.log(min(3 * found, 1)), _SURE_OF_NOTHING - 4)
+    found = (motion.explained + 1) / (min(len(source.rows), len(target.rows)) + 2)
+    dustbin = settings.dustbin_cost + max(1.5 * np.log(min(3 * found, 1)), -_MOST_DOUBT)
 
-    progress("Scoring candidates", 0, 3)
+    progress("Scoring candidates", 0, 1)
     groups = GroupCosts(a, b, source.rows, target.rows)
     scorer = first_scorer(source, target, motion, groups, weights, informative)
-    scorer, graph = find_candidates(scorer, known, 2 * dustbin)
-    graph = graph[free_target[graph.targets]]
-    progress("Scoring candidates", 1, 3)
-    loose = _loose(scorer, scorer.anchors(graph, 2 * dustbin), free_source, free_target)
-    graph = search_leftovers(scorer, graph, *loose)
-    graph = graph[graph.costs < 2 * dustbin + 10 * settings.entropy]
+    scorer, graph = find_candidates(
+        scorer, motion, (free_source, free_target), 2 * dustbin + 4 * settings.entropy
+    )
+    graph = search_crowds(scorer, graph, (free_source, free_target), 2 * dustbin)
 
-    progress("Finding splits and merges", 2, 3)
+    progress("Finding splits and merges", 0, _LEARNING_ROUNDS)
     events, certainty = _recognise(scorer, graph, free_source, free_target, dustbin, progress)
     free_source[scorer.placed.rows[events.placements]], free_target[events.targets] = False, False
     graph = graph[free_source[scorer.placed.rows[graph.placements]] & free_target[graph.targets]]
@@ -83,31 +82,12 @@ def match_adaptively(
     return residual + fill_slots(a, b, fixed, newborn, scorer, motion, units, settings)
 
 
-def _loose(scorer: Scorer, anchors: Graph, sources: Mask, targets: Mask) -> tuple[Mask, Mask]:
-    """Those of `sources` and `targets` that have no anchor, or one that changed more than noise explains."""
-    ends = anchors.placements, anchors.targets
-    firm = scorer.misses(*ends) < 12 * scorer.variance[ends[0]]
-    if scorer.informative[0]:
-        growth = scorer.b.looks[ends[1], 0] - scorer.placed.looks[ends[0], 0] - scorer.gauge.offset[0]
-        firm &= abs(growth) < 2.7 * scorer.gauge.noise[0]
-    firm &= anchors.costs < 0
-    sources, targets = sources.copy(), targets.copy()
-    sources[scorer.placed.rows[ends[0][firm]]], targets[ends[1][firm]] = False, False
-    return sources, targets
-
-
-def _prices(scorer: Scorer, graph: Graph, dustbin: float) -> tuple[Prices, Graph]:
-    """From a greedy one-to-one matching, which also comes back."""
-    rows, chosen = scorer.placed.rows, []
+def _prices(scorer: Scorer, anchors: Graph, dustbin: float) -> Prices:
     source, target = np.zeros(len(scorer.a.rows)), np.zeros(len(scorer.b.rows))
-    partners = np.full(len(source), -1)
-    for _ in range(3):
-        anchors = scorer.anchors(graph, 2 * dustbin)
-        source[rows[anchors.placements]] = target[anchors.targets] = 2 * dustbin - anchors.costs
-        partners[rows[anchors.placements]] = anchors.targets
-        graph = graph[(source[rows[graph.placements]] == 0) & (target[graph.targets] == 0)]
-        chosen.append(anchors)
-    return Prices(source, target, partners, dustbin), Graph.join(*chosen)
+    rows, partners = scorer.placed.rows[anchors.placements], np.full(len(source), -1)
+    source[rows] = target[anchors.targets] = 2 * dustbin - anchors.costs
+    partners[rows] = anchors.targets
+    return Prices(source, target, partners, dustbin)
 
 
 def _recognise(
@@ -115,8 +95,9 @@ def _recognise(
 ) -> tuple[Graph, Floats]:
     """The edges of splits and merges, and how certain each is."""
     rows = scorer.placed.rows
-    prices, anchors = _prices(scorer, graph, dustbin)
-    sources, targets = _loose(scorer, anchors, free_source, free_target)
+    anchors = scorer.anchors(graph, 2 * dustbin, rounds=3)
+    prices = _prices(scorer, anchors, dustbin)
+    sources, targets = loose_rows(scorer, anchors, free_source, free_target)
     # A spare row may be the twin of an anchored one: a clone, or a merge that looks like one of its parents.
     spare_targets, spare_sources = free_target & (prices.target == 0), free_source & (prices.source == 0)
     twins = np.zeros(len(targets), bool)
@@ -134,6 +115,8 @@ def _recognise(
     for done in range(_LEARNING_ROUNDS):
         progress("Finding splits and merges", done, _LEARNING_ROUNDS)
         chosen = choose([splits.propose(prices, priors[0]), merges.propose(prices, priors[1])], rows, prices)
+        if done == _LEARNING_ROUNDS - 1:
+            break
         sure = [kind.only(kind.gains > 2) for kind in chosen]
         splits, merges = splits.learned(sure[0]), merges.learned(sure[1])
         # A kind of event that is rare here needs more evidence.

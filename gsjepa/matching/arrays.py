@@ -1,7 +1,10 @@
 """The matcher works in NumPy on the CPU, so no gradient flows through a plan."""
 
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -33,6 +36,30 @@ def best_of_each(owners: Rows, costs: Floats, count: int) -> Rows:
     return best
 
 
+def mutual_best(sources: Rows, targets: Rows, costs: Floats, rounds: int) -> Rows:
+    """The edges of a greedy one-to-one matching: in each round, those that both their free ends like best."""
+    counts = sources.max(initial=0) + 1, targets.max(initial=0) + 1
+    chosen, free = [np.zeros(0, np.int64)], np.arange(len(costs))
+    for _ in range(rounds):
+        if not len(free):
+            break
+        starts, ends, prices = sources[free], targets[free], costs[free]
+        best = best_of_each(starts, prices, counts[0])
+        best = best[best >= 0]
+        best = best[best_of_each(ends, prices, counts[1])[ends[best]] == best]
+        chosen.append(free[best])
+        taken = np.zeros(counts[0], bool), np.zeros(counts[1], bool)
+        taken[0][starts[best]], taken[1][ends[best]] = True, True
+        free = free[~(taken[0][starts] | taken[1][ends])]
+    return np.concatenate(chosen)
+
+
+def quantile(values: Floats, share: float) -> Any:
+    """Along the first axis, without interpolation. NumPy's own costs ten times as much on small arrays."""
+    rank = int(share * len(values))
+    return np.partition(values, rank, 0)[rank]
+
+
 def squared(vectors: Floats) -> Floats:
     """(..., D) -> (...)."""
     return np.einsum("...i,...i->...", vectors, vectors)
@@ -40,10 +67,19 @@ def squared(vectors: Floats) -> Floats:
 
 def in_parallel(kernel: Callable[..., None], count: int, *arguments: Any, grain: int = 1024) -> None:
     """Calls `kernel(start, stop, *arguments)` over `count` items. The result never depends on the threads."""
-    parts = min(count // grain, 4 * torch.get_num_threads())
-    if parts < 2 or torch.get_num_threads() < 2:
+    threads = min(count // grain, torch.get_num_threads())
+    if threads < 2:
         kernel(0, count, *arguments)
         return
-    cuts = [count * part // parts for part in range(parts + 1)]
-    with ThreadPoolExecutor(torch.get_num_threads()) as pool:
-        list(pool.map(lambda start, stop: kernel(start, stop, *arguments), cuts[:-1], cuts[1:]))
+    parts = deque(pairwise(count * part // (4 * threads) for part in range(4 * threads + 1)))
+
+    def work() -> None:
+        with suppress(IndexError):
+            while True:
+                kernel(*parts.popleft(), *arguments)
+
+    with ThreadPoolExecutor(threads - 1) as pool:
+        jobs = [pool.submit(work) for _ in range(threads - 1)]
+        work()
+        for job in jobs:
+            job.result()

@@ -1,10 +1,11 @@
 """The sparse graph of rows that may have lived on as each other, and the noise that its anchors reveal."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from gsjepa.matching.arrays import Floats, Mask, Rows, best_of_each, spread_over, squared
+from gsjepa.matching.arrays import Floats, Mask, Rows, mutual_best, spread_over, squared
 from gsjepa.matching.clouds import COLOR, FEATURES, OPACITY, ORIENTATION, SHAPE, SIZE, Cloud
 from gsjepa.matching.evidence import (
     Gauge,
@@ -13,17 +14,17 @@ from gsjepa.matching.evidence import (
     least_noise,
     looks_costs,
     position_costs,
+    position_noise,
     position_tails,
     unknown_gauge,
-    usual_contrast,
 )
 from gsjepa.matching.group_plan import GroupCosts
 from gsjepa.matching.kdtree import build_tree, nearest
 from gsjepa.matching.motion import Motion
-from gsjepa.matching.placements import Placements, place, position_noise, support
+from gsjepa.matching.placements import Placements, alternatives, own_placements, support
 
 _NEAREST = 4
-_LEFTOVER_NEAREST = 10
+_LEFTOVER_NEAREST = 8
 _FAR = 60.0  # squared standard deviations beyond the nearest target
 _TERM_OF_BLOCK = {SIZE: 1, SHAPE: 1, ORIENTATION: 1, COLOR: 2, OPACITY: 3, FEATURES: 4}
 
@@ -36,12 +37,13 @@ class Graph:
     targets: Rows  # (E,)
     terms: Floats  # (E, len(TERMS)), weighted
 
-    @property
+    @cached_property
     def costs(self) -> Floats:
         return self.terms @ np.ones(self.terms.shape[1], np.float32)
 
     def __getitem__(self, kept: Rows | Mask) -> "Graph":
-        return Graph(self.placements[kept], self.targets[kept], self.terms[kept])
+        kept = np.flatnonzero(kept) if kept.dtype == bool else kept
+        return Graph(self.placements[kept], self.targets[kept], self.terms.take(kept, 0))
 
     @staticmethod
     def join(*graphs: "Graph") -> "Graph":
@@ -91,60 +93,92 @@ class Scorer:
         """With the noise of these pairs."""
         misses = self.misses(placements, targets)
         variance = position_noise(self.a, self.placed.rows, self.placed.patches, placements, misses)
-        some = spread_over(len(targets), 2000)
+        some = spread_over(len(targets), 600)
         changes = self.changes(placements[some], targets[some])
         gauge = fit_gauge(changes, unknown_gauge(self.b), least_noise(self.b), 2)
         # An attribute that is all noise would only blur the others.
-        telling = gauge.noise * np.sqrt(freedoms(changes)) < 0.7 * usual_contrast(self.b)
+        telling = gauge.noise * np.sqrt(freedoms(changes)) < 0.7 * self.b.usual_contrast
         tails = position_tails(misses / variance[placements])
         return replace(
             self, gauge=gauge, variance=variance, tails=tails, informative=self.informative & telling
         )
 
-    def anchors(self, graph: Graph, limit: float) -> Graph:
-        """The edges that are the best of both their rows, and cost less than `limit`."""
-        costs = graph.costs
-        by_source = best_of_each(self.placed.rows[graph.placements], costs, len(self.a.rows))
-        by_source = by_source[by_source >= 0]
-        mutual = best_of_each(graph.targets, costs, len(self.b.rows))[graph.targets[by_source]] == by_source
-        return graph[by_source[mutual & (costs[by_source] < limit)]]
+    def anchors(self, graph: Graph, limit: float, rounds: int = 1) -> Graph:
+        """Edges that cost less than `limit` and are the best of both their rows; then the same among the rest."""
+        cheap = np.flatnonzero(graph.costs < limit)
+        ends = self.placed.rows[graph.placements[cheap]], graph.targets[cheap]
+        return graph[cheap[mutual_best(*ends, graph.costs[cheap], rounds)]]
+
+
+def loose_rows(scorer: Scorer, anchors: Graph, sources: Mask, targets: Mask) -> tuple[Mask, Mask]:
+    """Those of `sources` and `targets` that have no anchor, or one that changed more than noise explains."""
+    ends = anchors.placements, anchors.targets
+    firm = (scorer.misses(*ends) < 14 * scorer.variance[ends[0]]) & (anchors.costs < 0)
+    if scorer.informative[SIZE]:
+        growth = scorer.b.looks[ends[1], 0] - scorer.placed.looks[ends[0], 0] - scorer.gauge.offset[0]
+        firm &= abs(growth) < 3 * scorer.gauge.noise[SIZE]
+    sources, targets = sources.copy(), targets.copy()
+    sources[scorer.placed.rows[ends[0][firm]]], targets[ends[1][firm]] = False, False
+    return sources, targets
 
 
 def first_scorer(
     a: Cloud, b: Cloud, motion: Motion, groups: GroupCosts, weights: Floats, informative: Mask
 ) -> Scorer:
     """Its noise comes from the pairs that registration made."""
-    placed, own = place(a, b, motion)
-    zeros = np.zeros(len(placed.rows), np.float32)
-    scorer = Scorer(a, b, placed, groups, weights, informative, unknown_gauge(b), zeros, 5.0, zeros)
-    paired = np.flatnonzero((motion.partners >= 0) & motion.trusted[motion.patch_of])
-    return replace(scorer.measured_on(own[paired], motion.partners[paired]), informative=informative)
-
-
-def find_candidates(scorer: Scorer, known: Rows, limit: float) -> tuple[Scorer, Graph]:
-    """Edges to the nearest targets, scored with the noise of the anchors among them. `known` rows have one edge."""
-    placed = scorer.placed
-    fixed = known[placed.rows]
-    free = np.flatnonzero(fixed < 0)
-    found, apart = nearest(scorer.b.tree, placed.points.take(free, 0), _NEAREST)
-    taken = np.zeros(len(scorer.b.rows), bool)
-    taken[known[known >= 0]] = True
-    queries, ranks = np.nonzero((apart - apart[:, :1] < _FAR * scorer.variance[free, None]) & ~taken[found])
-    placements = np.concatenate([free[queries], np.flatnonzero(fixed >= 0)])
-    targets = np.concatenate([found[queries, ranks], fixed[fixed >= 0]])
-
-    anchors = scorer.anchors(scorer.graph(placements, targets), min(limit, 2))
-    scorer = replace(
-        scorer.measured_on(anchors.placements, anchors.targets),
-        doubt=support(scorer.a, placed, anchors.placements),
-        groups=scorer.groups.learned(placed.rows[anchors.placements], anchors.targets),
+    zeros = np.zeros(len(a.rows), np.float32)
+    scorer = Scorer(
+        a, b, own_placements(a, motion), groups, weights, informative, unknown_gauge(b), zeros, 5.0, zeros
     )
-    return scorer, scorer.graph(placements[: len(queries)], targets[: len(queries)])
+    paired = np.flatnonzero(motion.partners >= 0)
+    return replace(scorer.measured_on(paired, motion.partners[paired]), informative=informative)
 
 
-def search_leftovers(scorer: Scorer, graph: Graph, sources: Mask, targets: Mask) -> Graph:
-    """`graph`, with edges between leftover rows. They are sparse, so these reach much farther."""
-    placements, rows = np.flatnonzero(sources[scorer.placed.rows]), np.flatnonzero(targets)
-    tree = build_tree(scorer.b.tree.points[rows])
-    found = rows[tree.order][nearest(tree, scorer.placed.points[placements], _LEFTOVER_NEAREST)[0]]
-    return Graph.join(graph, scorer.graph(placements.repeat(found.shape[1]), found.ravel()))
+def find_candidates(
+    scorer: Scorer, motion: Motion, free: tuple[Mask, Mask], limit: float
+) -> tuple[Scorer, Graph]:
+    """Edges between `free` rows, scored with the noise of the anchors among all rows."""
+    a, b, partners = scorer.a, scorer.b, motion.partners
+    # Most rows landed so near one target that no other can compete.
+    rows = np.arange(len(partners))
+    clear = (partners >= 0) & (9 * scorer.misses(rows, partners) < b.apart[partners, :1].sum(1) ** 2)
+    clear |= (partners >= 0) & ~free[0]
+    unclear = np.flatnonzero(~clear & free[0])
+    found, apart = nearest(b.tree, scorer.placed.points.take(unclear, 0), _NEAREST)
+    queries, ranks = np.nonzero(
+        (apart - apart[:, :1] < _FAR * scorer.variance[unclear, None]) & free[1][found]
+    )
+    ends = (
+        np.concatenate([rows[clear], unclear[queries]]),
+        np.concatenate([partners[clear], found[queries, ranks]]),
+    )
+
+    anchors = scorer.anchors(scorer.graph(*ends), min(limit, 2))
+    scorer = scorer.measured_on(anchors.placements, anchors.targets)
+    scorer = replace(scorer, groups=scorer.groups.learned(anchors.placements, anchors.targets))
+    sources, targets = loose_rows(scorer, anchors, *free)
+    others, gains = alternatives(a, motion, scorer.placed, scorer.variance, sources)
+    scorer = replace(
+        scorer,
+        placed=scorer.placed + others,
+        variance=np.concatenate([scorer.variance, scorer.variance[others.rows] * gains]),
+        doubt=np.zeros(len(rows) + len(gains), np.float32),
+    )
+
+    # What is left over is sparse, so these edges reach much farther.
+    placements, targets = np.flatnonzero(sources[scorer.placed.rows]), np.flatnonzero(targets)
+    tree = build_tree(b.tree.points[targets])
+    found, apart = nearest(tree, scorer.placed.points.take(placements, 0), _LEFTOVER_NEAREST)
+    own = placements[:, None] < len(rows)
+    queries, ranks = np.nonzero(own | (apart < _FAR * scorer.variance[placements, None]))
+    kept = free[0][ends[0]] & free[1][ends[1]]
+    graph = scorer.graph(
+        np.concatenate([ends[0][kept], placements[queries]]),
+        np.concatenate([ends[1][kept], targets[tree.order][found[queries, ranks]]]),
+    )
+    graph = graph[graph.costs < limit + 4]
+    used = np.concatenate([rows[~free[0]], scorer.anchors(graph, min(limit, 2)).placements])
+    scorer = replace(scorer, doubt=support(a, scorer.placed, used))
+    terms = graph.terms.copy()
+    terms[:, 0] += scorer.weights[0] * scorer.doubt[graph.placements]
+    return scorer, replace(graph, terms=terms)

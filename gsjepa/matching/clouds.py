@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from gsjepa.geometry.spd import MAX_ANISOTROPY
-from gsjepa.matching.arrays import Floats, Rows, array, in_parallel, spread_over
+from gsjepa.matching.arrays import Floats, Rows, array, in_parallel, quantile, spread_over, squared
 from gsjepa.matching.compiled import kernel
 from gsjepa.matching.kdtree import Tree, build_tree, nearest
 from gsjepa.scene import Gaussians
@@ -29,6 +29,7 @@ class Cloud(NamedTuple):
     apart: Floats  # (N, K), the distances to them
     spacing: Floats  # (N,), half the distance to the eighth neighbour
     contrast: Floats  # (N, blocks), how far a row's looks lie from its neighbours'
+    usual_contrast: Floats  # (blocks,)
 
 
 class Units(NamedTuple):
@@ -40,13 +41,17 @@ def block_bounds(looks: Floats) -> Rows:
     return np.array([*STARTS, looks.shape[1]])
 
 
+def blocks_of_columns(looks: Floats) -> Rows:
+    return np.arange(len(STARTS)).repeat(np.diff(block_bounds(looks)))
+
+
 def clouds_of(a: Gaussians, b: Gaussians) -> tuple[Cloud, Cloud, Units]:
     """Both states must have active rows."""
     rows = [np.flatnonzero(array(state.active)) for state in (a, b)]
     some = rows[0][spread_over(len(rows[0]), 2000)]
     means = array(a.means)[some].astype(np.float64)
-    origin = np.median(means, 0)
-    length = np.median(abs(means - origin).max(1)) or abs(array(a.scales)[some]).max() or 1.0
+    origin = quantile(means, 0.5)
+    length = quantile(np.sqrt(squared(means - origin)), 0.5) or abs(array(a.scales)[some]).max() or 1.0
     units = Units(origin, float(length))
     semantic = has_features(a, b)
     with ThreadPoolExecutor(min(2, torch.get_num_threads())) as pool:
@@ -97,12 +102,13 @@ def _cloud(state: Gaussians, rows: Rows, units: Units, semantic: bool) -> Cloud:
     # Among a few dozen rows the eighth neighbour is across the scene.
     rank = min(int(np.clip(len(rows) // 8, 2, NEIGHBOURS)), len(rows) - 1)
     spacing = apart[:, rank - 1] / np.float32(np.cbrt(rank)) if rank else np.zeros(1, np.float32)
-    usual = np.median(spacing[spacing > 0]) if spacing.any() else 3 * np.median(scales[:, 2])
+    usual = quantile(spacing[spacing > 0], 0.5) if spacing.any() else 3 * np.median(scales[:, 2])
     spacing = np.where(spacing > 0, np.maximum(spacing, usual / 100), usual).astype(np.float32)
 
     contrast = np.zeros((len(rows), len(STARTS)), np.float32)
     in_parallel(_contrast, len(rows), looks, block_bounds(looks), neighbours, contrast, grain=8192)
-    return Cloud(tree, rows, looks, covars, neighbours, apart, spacing, contrast)
+    usual = contrast[spread_over(len(rows), 2000)].mean(0)
+    return Cloud(tree, rows, looks, covars, neighbours, apart, spacing, contrast, usual)
 
 
 @kernel

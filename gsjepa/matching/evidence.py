@@ -9,14 +9,18 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import fdtri, gammaln
 
-from gsjepa.matching.arrays import Floats, Mask, Rows, in_parallel, spread_over
-from gsjepa.matching.clouds import ORIENTATION, STARTS, Cloud, block_bounds
+from gsjepa.matching.arrays import Floats, Mask, Rows, in_parallel, quantile, spread_over, squared
+from gsjepa.matching.clouds import ORIENTATION, STARTS, Cloud, block_bounds, blocks_of_columns
 from gsjepa.matching.compiled import kernel
 
 _TAILS = 4.0  # Student's degrees of freedom, for looks
 _WORST = 5.0  # any one attribute may change wildly now and then
-_LEAST_NOISE = 0.01  # as a share of the contrast between neighbours
+_THAWING = 1.5
+_LEAST_NOISE = 3e-4  # as a share of the contrast between neighbours
 _UNKNOWN_NOISE = 0.15
+_LEAST_MISS = 0.004  # in spacings
+_UNKNOWN_MISS = 0.3
+_MEDIAN_CHI2 = 2.366  # of three degrees of freedom
 _DENSITY = 3 / (4 * np.pi)  # rows in a cubic spacing
 
 
@@ -32,38 +36,34 @@ def freedoms(looks: Floats) -> Floats:
     return np.array([1, 2, 3, 1, 2, np.clip(looks.shape[1] - STARTS[-1] - 1, 1, 8)], np.float64)
 
 
-def usual_contrast(cloud: Cloud) -> Floats:
-    return cloud.contrast[spread_over(len(cloud.rows), 4000)].mean(0)
-
-
 def informative_blocks(a: Cloud, b: Cloud) -> Mask:
-    return np.minimum(usual_contrast(a), usual_contrast(b)) > 1e-4
+    return np.minimum(a.usual_contrast, b.usual_contrast) > 1e-4
 
 
 def unknown_gauge(b: Cloud) -> Gauge:
-    return Gauge(np.zeros(b.looks.shape[1]), _UNKNOWN_NOISE * usual_contrast(b) / np.sqrt(freedoms(b.looks)))
+    return Gauge(
+        np.zeros(b.looks.shape[1]), _UNKNOWN_NOISE * b.usual_contrast / np.sqrt(freedoms(b.looks)) + 1e-6
+    )
 
 
 def fit_gauge(changes: Floats, prior: Gauge, least: Floats, weight: float) -> Gauge:
     """From the changes (E, D) of pairs, some of them wrong. The `prior` counts as `weight` pairs."""
     if not len(changes):
         return prior
-    changes = changes[spread_over(len(changes), 2000)]
+    changes = changes[spread_over(len(changes), 600)]
     share = len(changes) / (len(changes) + weight)
-    offset = prior.offset + share * (np.median(changes, 0) - prior.offset)
-    bounds, freedom = block_bounds(changes), freedoms(changes)
-    sums = np.cumsum(np.column_stack([np.zeros(len(changes)), (changes - offset) ** 2]), 1)
+    offset = prior.offset + share * (quantile(changes, 0.5) - prior.offset)
+    freedom = freedoms(changes)
+    squares = (changes - offset) ** 2 @ (blocks_of_columns(changes)[:, None] == np.arange(len(freedom)))
     # Clipped or quantised values often do not change at all, so the median would say too little.
-    spread = np.quantile(np.diff(sums[:, bounds]), 0.75, 0).clip(min=0) / (
-        freedom * fdtri(freedom, _TAILS, 0.75)
-    )
+    spread = quantile(squares, 0.75) / (freedom * fdtri(freedom, _TAILS, 0.75))
     noise = np.maximum(np.sqrt(spread), least)
     return Gauge(offset, noise**share * np.maximum(prior.noise, least) ** (1 - share))
 
 
 def least_noise(b: Cloud) -> Floats:
-    least = _LEAST_NOISE * usual_contrast(b) + 1e-6
-    least[ORIENTATION] *= 2  # it also bears the error of a fitted rotation
+    least = _LEAST_NOISE * b.usual_contrast + 1e-6
+    least[ORIENTATION] *= 30  # it also bears the error of a fitted rotation
     return least
 
 
@@ -71,18 +71,26 @@ def looks_costs(
     expected: Floats, sources: Rows, b: Cloud, targets: Rows, gauge: Gauge, floor: Gauge
 ) -> Floats:
     """(E, blocks) for `expected[sources]` becoming `targets`. `floor` is the gauge of a row that only lives on."""
-    costs = np.empty((len(sources), len(STARTS)), np.float32)
-    model = (
-        block_bounds(expected),
-        freedoms(expected),
-        gauge.offset.astype(np.float64),
-        gauge.noise,
-        floor.noise,
-    )
+    squares = np.empty((len(STARTS), len(sources)), np.float32)
+    offset, bounds = gauge.offset.astype(np.float32), block_bounds(expected)
     in_parallel(
-        _looks, len(sources), expected, sources, b.looks, b.contrast, targets, *model, costs, grain=8192
+        _differences, len(sources), expected, sources, b.looks, targets, bounds, offset, squares, grain=32768
     )
-    return costs
+    freedom = freedoms(expected).astype(np.float32)[:, None]
+    contrast = np.ascontiguousarray(b.contrast.take(targets, 0).T)
+    rival = np.log(np.maximum(contrast**2 / freedom, floor.noise.astype(np.float32)[:, None] ** 2))
+
+    def costs(noise: Floats, blocks: Mask | slice) -> Floats:
+        variance, count = noise.astype(np.float32)[blocks, None] ** 2, freedom[blocks]
+        surprise = np.log(squares[blocks] * (1 / (variance * (_TAILS + count))) + _TAILS / (_TAILS + count))
+        return (_TAILS + count) / 2 * surprise + count / 2 * (np.log(variance) - rival[blocks])
+
+    least = costs(gauge.noise, slice(None))
+    # Where most of a scene is frozen, the rest may still be jittering.
+    usual = unknown_gauge(b).noise
+    if (frozen := gauge.noise < usual / 10).any():
+        least[frozen] = np.minimum(least[frozen], costs(usual, frozen) + _THAWING)
+    return np.minimum(least, _WORST).T
 
 
 def position_costs(squares: Floats, log_volume: Floats, spacing: Floats, tails: float) -> Floats:
@@ -91,42 +99,65 @@ def position_costs(squares: Floats, log_volume: Floats, spacing: Floats, tails: 
     return float(constant) + log_volume - 3 * np.log(spacing) + (tails / 2 + 1.5) * np.log1p(squares / tails)
 
 
+def position_noise(a: Cloud, rows: Rows, patches: Rows, paired: Rows, misses: Floats) -> Floats:
+    """The variance on one axis for each of `rows` moved by `patches`, from the squared misses of those `paired`.
+
+    Jitter may be one length everywhere or follow each Gaussian's size, and a patch that bends adds its own error.
+    """
+    spacing = a.spacing[rows]
+    if len(paired) < 3:
+        return (_UNKNOWN_MISS * spacing) ** 2
+    floor = (_LEAST_MISS * spacing) ** 2
+    size = np.log(a.covars[:, 0, 0] + a.covars[:, 1, 1] + a.covars[:, 2, 2])[rows]
+    logs, owners, count = np.log(misses / _MEDIAN_CHI2 + floor[paired]), patches[paired], patches.max() + 1
+    pairs = np.bincount(owners, minlength=count)
+
+    sizes = size[paired] - (np.bincount(owners, size[paired], count) / np.maximum(pairs, 1))[owners]
+    slope = float(np.clip((sizes * logs).sum() / (squared(sizes) + 30), 0, 1))
+    logs -= slope * size[paired]
+    ranked = np.sort(owners * 1000.0 + logs)
+    medians = ranked[(np.cumsum(pairs) - (pairs + 1) // 2).clip(max=len(ranked) - 1)] - 1000.0 * np.arange(
+        count
+    )
+    overall = quantile(logs, 0.5)
+    # A patch's few rows can show it to be far from the rest, but not to be slightly better.
+    gap = np.where(pairs >= 3, medians - overall, 0)
+    levels = np.float32(overall + np.where(gap > 0, gap, np.minimum(gap + 0.5 + 8 / (pairs + 1), 0)))
+    variance = 1.2 * np.exp(levels[patches] + slope * size)
+    return np.maximum(variance, np.where(pairs[patches] >= 3, floor, (_UNKNOWN_MISS * spacing) ** 2))
+
+
 def position_tails(squares: Floats) -> float:
     """Student's degrees of freedom that suit squared misses in standard deviations."""
     if len(squares) < 200:
         return 5.0
-    middle, high = np.quantile(squares[spread_over(len(squares), 4000)], [0.5, 0.9]) + 1e-9
+    some = squares[spread_over(len(squares), 4000)] + 1e-9
+    middle, high = quantile(some, 0.5), quantile(some, 0.9)
     choices = np.array([2.0, 3, 5, 8, 14])
     ratios = fdtri(3, choices, 0.9) / fdtri(3, choices, 0.5)
     return float(choices[abs(np.log(ratios * middle / high)).argmin()])
 
 
 @kernel
-def _looks(
+def _differences(
     start: int,
     stop: int,
     expected: Floats,
     sources: Rows,
     looks: Floats,
-    contrast: Floats,
     targets: Rows,
     bounds: Rows,
-    freedom: Floats,
     offset: Floats,
-    noise: Floats,
-    floor: Floats,
-    costs: Floats,
+    squares: Floats,
 ) -> None:
     for edge in range(start, stop):
-        source, target = sources[edge], targets[edge]
-        for block in range(len(noise)):
-            total = 0.0
-            for column in range(bounds[block], bounds[block + 1]):
-                total += (looks[target, column] - expected[source, column] - offset[column]) ** 2
-            count, variance = freedom[block], noise[block] ** 2
-            rival = max(contrast[target, block] ** 2 / count, floor[block] ** 2)
-            surprise = (_TAILS + total / variance) / (_TAILS + count)
-            cost = count * np.log(np.float32(variance / rival)) + (_TAILS + count) * np.log(
-                np.float32(surprise)
-            )
-            costs[edge, block] = min(cost / 2, _WORST)
+        source, target = (
+            np.uint64(sources[edge]),
+            np.uint64(targets[edge]),
+        )  # unsigned, so that they never wrap
+        for block in range(len(squares)):
+            total = np.float32(0)
+            for column in range(np.uint64(bounds[block]), np.uint64(bounds[block + 1])):
+                change = looks[target, column] - expected[source, column] - offset[column]
+                total += change * change
+            squares[block, edge] = total

@@ -9,7 +9,7 @@ from gsjepa.matching.arrays import Rows, array
 from gsjepa.matching.identity import living_partners, persistent_partners, same_rows
 from gsjepa.matching.residual import Residual
 from gsjepa.matching.result import Match
-from gsjepa.matching.settings import METHODS, PRESETS, Method, Settings
+from gsjepa.matching.settings import Method, Settings, method_named, preset_named
 from gsjepa.progress import Progress, silent
 from gsjepa.scene import Gaussians, Trajectory
 
@@ -30,12 +30,8 @@ def match(
     row i with row i. `settings` may name a preset: "default" or "paper".
     """
     source, target = _state(a), _state(b)
-    if method not in METHODS:
-        raise InputError(f"There is no matching method {method!r}; choose from {', '.join(METHODS)}.")
-    if isinstance(settings, str):
-        if settings not in PRESETS:
-            raise InputError(f"There is no matching preset {settings!r}; choose from {', '.join(PRESETS)}.")
-        settings = PRESETS[settings]
+    method = method_named(method)
+    settings = preset_named(settings) if isinstance(settings, str) else settings
 
     if method == "ot":
         fixed = np.full(len(source), -1)

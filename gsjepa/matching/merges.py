@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gsjepa.matching.arrays import Floats, Rows, squared
+from gsjepa.matching.arrays import Floats, Rows, quantile, squared
 from gsjepa.matching.candidates import Graph, Scorer
 from gsjepa.matching.clouds import COLOR, FEATURES, OPACITY, ORIENTATION, SHAPE, SIZE, STARTS, write_form
 from gsjepa.matching.evidence import Gauge, fit_gauge, looks_costs, position_costs
@@ -66,8 +66,7 @@ class Merges:
             placed.points[second] - placed.points[first],
         )
         misses = squared(start[:, None] + shares[..., None] * step[:, None])
-        merges = cls(scorer, first, second, targets, shares, misses, apart, _first_gauge(scorer))
-        return merges
+        return cls(scorer, first, second, targets, shares, misses, apart, _first_gauge(scorer))
 
     def propose(self, prices: Prices, prior: float) -> Proposals:
         scorer = self.scorer
@@ -113,7 +112,7 @@ class Merges:
         best = min(trials, key=lambda trial: trial._position(rule, triples).sum())
         changes = scorer.b.looks[self.targets[triples]] - best._looks(triples)
         spacing = scorer.a.spacing[scorer.placed.rows[self.first[triples]]]
-        reach = np.sqrt(np.quantile(self.apart[triples] / spacing**2, 0.75) / 4)
+        reach = np.sqrt(quantile(self.apart[triples] / spacing**2, 0.75) / 4)
         gauge = fit_gauge(changes, _first_gauge(scorer), scorer.gauge.noise, 3)
         return replace(best, gauge=gauge, reach=float(max(reach, 0.3)))
 

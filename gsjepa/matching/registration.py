@@ -9,12 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from gsjepa.matching.arrays import Floats, Rows
-from gsjepa.matching.compiled import inner, kernel, scratch
+from gsjepa.matching.compiled import inner, kernel
 from gsjepa.matching.kdtree import Tree, query
 
 _STRAIN = 0.05  # how far a patch is expected to depart from rigid
 _REACH = 2.5  # in spacings
-MOVING_COST = 10.0  # the evidence that six fitted numbers can buy by chance
+_ROUNDS = 5
+_GLANCE = 9
+_MOVING_COST = 10.0  # the evidence that six fitted numbers can buy by chance
 
 
 class Problem(NamedTuple):
@@ -58,24 +60,38 @@ def unlikeness(problem: Problem, row: int, other: int) -> float:
     return product
 
 
-@scratch
-def _evaluate(problem: Problem, rows: Rows, motion: Floats, partners: Rows, quality: Floats) -> float:
-    """Mean evidence. `quality` gets each row's evidence and its squared miss in spacings."""
-    found, apart = np.empty(3 if len(problem.bounds) > 1 else 1, np.int64), np.empty(3, np.float32)
+@inner
+def _evaluate(
+    problem: Problem,
+    rows: Rows,
+    motion: Floats,
+    partners: Rows,
+    quality: Floats,
+    needed: float,
+    found: Rows,
+    apart: Floats,
+) -> float:
+    """Mean evidence, or 0 if the first rows fall far short of `needed`.
+
+    `quality` gets each row's evidence and its squared miss in spacings. Partners that were good are not sought again.
+    """
     targets, total = problem.target.points, 0.0
     for slot in range(len(rows)):
-        row = rows[slot]
+        if slot == _GLANCE and total < needed * _GLANCE:
+            return 0.0
+        row, count = rows[slot], 1
         x, y, z = moved(motion, problem.points, row)
         area, fixed = problem.spacing[row] ** 2, problem.known[row]
-        if fixed >= 0:
-            found[len(found) - 1], found[min(1, len(found) - 1)], found[0] = -1, -1, fixed
+        if fixed >= 0 or (quality[slot, 0] > 2 + len(problem.bounds) and quality[slot, 1] < 0.2):
+            other = found[0] = fixed if fixed >= 0 else partners[slot]
             apart[0] = (
-                (targets[fixed, 0] - x) ** 2 + (targets[fixed, 1] - y) ** 2 + (targets[fixed, 2] - z) ** 2
+                (targets[other, 0] - x) ** 2 + (targets[other, 1] - y) ** 2 + (targets[other, 2] - z) ** 2
             )
         else:
             query(problem.target, x, y, z, np.float32(_REACH**2 * area), found, apart)
-        least, partners[slot], quality[slot, 1] = 1e30, -1, 0
-        for rank in range(len(found)):
+            count = len(found)
+        least, partners[slot], quality[slot, 1] = 1.0e30, -1, 0
+        for rank in range(count):
             if found[rank] >= 0:
                 odds = (apart[rank] / area / 0.3 + 0.005) * unlikeness(problem, row, found[rank])
                 if odds < least:
@@ -95,10 +111,9 @@ def _cofactors(matrix: Floats, out: Floats) -> float:
     return matrix[0, 0] * out[0, 0] + matrix[0, 1] * out[0, 1] + matrix[0, 2] * out[0, 2]
 
 
-@scratch
-def _fit(problem: Problem, rows: Rows, partners: Rows, quality: Floats, motion: Floats) -> None:
+@inner
+def _fit(problem: Problem, rows: Rows, partners: Rows, quality: Floats, motion: Floats, work: Floats) -> None:
     """One step of reweighted least squares, pulled towards a rotation as far as the misses are large."""
-    work = np.zeros((5, 3, 3))
     centres, cross, spread, turn, spare = work[0], work[1], work[2], work[3], work[4]
     targets, usual, mass = problem.target.points, 0.0, 1e-9
     for slot in range(len(rows)):
@@ -111,7 +126,7 @@ def _fit(problem: Problem, rows: Rows, partners: Rows, quality: Floats, motion: 
             (partners[slot] >= 0) * min(quality[slot, 0] + 0.1, 4.0) / (area * (quality[slot, 1] + usual))
         )
         mass, squares, miss = mass + weight, squares + weight**2, miss + weight * area * quality[slot, 1]
-        quality[slot, 0] = weight
+        quality[slot, 2] = weight
         for i in range(3):
             centres[0, i] += weight * problem.points[rows[slot], i]
             centres[1, i] += weight * targets[partners[slot], i]
@@ -120,7 +135,7 @@ def _fit(problem: Problem, rows: Rows, partners: Rows, quality: Floats, motion: 
     for slot in range(len(rows)):
         for i in range(3):
             for j in range(3):
-                x = quality[slot, 0] / mass * (problem.points[rows[slot], j] - centres[0, j] / mass)
+                x = quality[slot, 2] / mass * (problem.points[rows[slot], j] - centres[0, j] / mass)
                 cross[i, j] += x * (targets[partners[slot], i] - centres[1, i] / mass)
                 spread[i, j] += x * (problem.points[rows[slot], i] - centres[0, i] / mass)
     size = spread[0, 0] + spread[1, 1] + spread[2, 2] + miss / mass + 1e-30
@@ -148,34 +163,19 @@ def _fit(problem: Problem, rows: Rows, partners: Rows, quality: Floats, motion: 
             motion[i, 3] -= motion[i, j] * centres[0, j] / mass
 
 
-@scratch
-def attempt(problem: Problem, field: Field, patch: int, guess: Floats, rounds: int) -> None:
-    """Refines `guess`, and keeps it if it beats the patch's motion. With no rounds it is the free guess: rest."""
-    rows = problem.members[problem.starts[patch] : problem.starts[patch + 1]]
-    partners, quality, motion = np.empty(len(rows), np.int64), np.empty((len(rows), 2)), guess.copy()
-    last = 0.0
-    for step in range(rounds + 1):
-        score = _evaluate(problem, rows, motion, partners, quality)
-        net = score - (rounds > 0) * MOVING_COST / len(rows)
-        if net > field.scores[patch]:
-            field.scores[patch] = net
-            for i in range(3):
-                for j in range(4):
-                    field.motions[patch, i, j] = motion[i, j]
-            for slot in range(len(rows)):
-                field.partners[rows[slot]] = partners[slot]
-        stalled = step > 0 and score < last + 0.2 and problem.known[rows[0]] < 0
-        if step == rounds or stalled or score < (0.3 + 0.15 * step) * field.scores[patch]:
-            return
-        last = score
-        _fit(problem, rows, partners, quality, motion)
-
-
 @inner
 def disagreement(first: Floats, second: Floats, points: Floats, row: int) -> float:
     """The squared distance between where two motions put a point."""
     (x, y, z), (u, v, w) = moved(first, points, row), moved(second, points, row)
     return (x - u) ** 2 + (y - v) ** 2 + (z - w) ** 2
+
+
+@inner
+def _is_news(problem: Problem, rows: Rows, guess: Floats, known: Floats, tolerance: float) -> bool:
+    gap = 0.0
+    for slot in range(min(len(rows), 3)):
+        gap += disagreement(guess, known, problem.points, rows[slot]) / problem.spacing[rows[slot]] ** 2
+    return gap > tolerance
 
 
 @kernel
@@ -187,21 +187,44 @@ def try_offers(
     patches: Rows,
     offers: Rows,
     motions: Floats,
-    rounds: int,
+    chance: float,
 ) -> None:
-    """Patch `patches[n]` tries each of `motions[offers[n]]` that is news to it. A negative offer is none."""
+    """Patch `patches[n]` refines each of `motions[offers[n]]` that is news to it, and keeps the best.
+
+    A negative offer is none. The first that a patch ever gets, rest, is the only one that is free of cost.
+    """
+    found, apart = np.empty(3 if len(problem.bounds) > 1 else 1, np.int64), np.empty(3, np.float32)
     for item in range(start, stop):
         patch = patches[item]
-        first, last = problem.members[problem.starts[patch]], problem.members[problem.starts[patch + 1] - 1]
-        near = 0.3 * (problem.spacing[first] ** 2 + problem.spacing[last] ** 2)
+        rows = problem.members[problem.starts[patch] : problem.starts[patch + 1]]
         for slot in range(offers.shape[1]):
-            news = offers[item, slot] >= 0
-            guess = motions[max(offers[item, slot], 0)]
-            for rival in range(slot + 1 if offers.shape[1] > 1 else 0):
-                if news and (rival == slot or offers[item, rival] >= 0):
-                    other = field.motions[patch] if rival == slot else motions[offers[item, rival]]
-                    gap = disagreement(guess, other, problem.points, first)
-                    gap += disagreement(guess, other, problem.points, last)
-                    news = gap > (near / 4 if rival == slot else near)
-            if news:
-                attempt(problem, field, patch, guess, rounds)
+            first, motion = field.scores[patch] < 0, motions[offers[item, slot]].copy()
+            news = first or (
+                offers[item, slot] >= 0 and _is_news(problem, rows, motion, field.motions[patch], 0.2)
+            )
+            for rival in range(slot):
+                if news and offers[item, rival] >= 0:
+                    news = _is_news(problem, rows, motion, motions[offers[item, rival]], 0.8)
+            if not news:
+                continue
+            partners, quality, last = np.empty(len(rows), np.int64), np.zeros((len(rows), 3)), -1.0
+            for step in range(_ROUNDS + 1):
+                needed = (0.4 + 0.12 * step) * max(field.scores[patch], chance)
+                score = _evaluate(
+                    problem, rows, motion, partners, quality, needed / (8 if first else 2), found, apart
+                )
+                net = score - (step > 0 or not first) * _MOVING_COST / len(rows)
+                if net > field.scores[patch]:
+                    field.scores[patch] = net
+                    for i in range(12):
+                        field.motions[patch, i // 4, i % 4] = motion[i // 4, i % 4]
+                    for member in range(len(rows)):
+                        field.partners[rows[member]] = partners[member] if score else -1
+                if (
+                    score < needed * (0.1 if first and not step else 1)
+                    or (score < last + 0.25 and problem.known[rows[0]] < 0)
+                    or step == _ROUNDS
+                ):
+                    break
+                last = score
+                _fit(problem, rows, partners, quality, motion, np.zeros((5, 3, 3)))

@@ -8,7 +8,7 @@ import torch
 from scipy.sparse import csr_array
 from torch import Tensor
 
-from gsjepa.matching.arrays import Floats, Rows, array
+from gsjepa.matching.arrays import Floats, Rows, array, mutual_best
 from gsjepa.matching.events import Events, read_events
 from gsjepa.matching.group_plan import labels_of, plan_between_groups
 from gsjepa.matching.identity import living_partners
@@ -94,11 +94,15 @@ class Match:
     def successors(self) -> Tensor:
         """(N,) the target row that each source row lives on as, or -1 if it splits, merges or dies."""
         sources, targets, mass = array(self.edges.sources), array(self.edges.targets), self.plan.data
-        strong = mass > 0.5
-        sources, targets = sources[strong], targets[strong]
-        alone = (np.bincount(sources)[sources] == 1) & (np.bincount(targets)[targets] == 1)
         successors = np.full(len(self.source), -1)
-        successors[sources[alone]] = targets[alone]
+        sent, received = np.bincount(sources, mass)[sources], np.bincount(targets, mass)[targets]
+        plain = np.flatnonzero((abs(sent - 1) < 0.5) & (abs(received - 1) < 0.5))
+        whole, shared = plain[mass[plain] > 0.75], plain[mass[plain] <= 0.75]
+        successors[sources[whole]] = targets[whole]
+        # Rows that cannot be told apart share their mass, and each must still follow one of them.
+        shared = shared[(successors[sources[shared]] < 0) & ~np.isin(targets[shared], targets[whole])]
+        shared = shared[mutual_best(sources[shared], targets[shared], -mass[shared], rounds=32)]
+        successors[sources[shared]] = targets[shared]
         return torch.from_numpy(successors)
 
     def then(self, later: "Match") -> "Match":

@@ -34,7 +34,9 @@ class Scores:
 
 def true_lineage(a: Gaussians, b: Gaussians) -> csr_array | None:
     """(N, N') 1 from each row to what it became, by ids and the columns PARENTS; None if the states lack them."""
-    a, b = (state.replace(ids=state.extras[TRUE_ID]) if TRUE_ID in state.extras else state for state in (a, b))
+    a, b = (
+        state.replace(ids=state.extras[TRUE_ID]) if TRUE_ID in state.extras else state for state in (a, b)
+    )
     if a.ids is None or b.ids is None or not any(name in b.extras for name in PARENTS):
         return None
     origins = [persistent_partners(b, a)]

@@ -106,7 +106,8 @@ def guess_motions(
             for p in range(len(ours)):
                 for q in range(len(theirs)):
                     unlike[p, q] = unlikeness(problem, a.neighbours[row, p], b.neighbours[other, q])
-            own = unlikeness(problem, row, other)
+            away = _gap(a.tree.points, row, b.tree.points, other) / spacing**2
+            own = unlikeness(problem, row, other) * np.sqrt(1 + away)
             # Corner -1 stands for no rotation at all.
             for corner in range(-1, min(3, len(ours) // 2)):
                 far = min(5, len(ours) - 1) - corner

@@ -57,3 +57,15 @@ PRESETS = {
     "default": Settings(),
     "paper": Settings(0.08, 1.2, Weights(2, 0.25, 0, 0, 0.8, 0.8), adaptive=False, tolerance=1e-7),
 }
+
+
+def preset_named(name: str) -> Settings:
+    if name not in PRESETS:
+        raise InputError(f"There is no matching preset {name!r}; choose from {', '.join(PRESETS)}.")
+    return PRESETS[name]
+
+
+def method_named(name: str) -> Method:
+    if name not in METHODS:
+        raise InputError(f"There is no matching method {name!r}; choose from {', '.join(METHODS)}.")
+    return name

@@ -6,7 +6,7 @@ import numpy as np
 
 from gsjepa.matching.arrays import Floats, Rows, best_of_each, in_parallel
 from gsjepa.matching.candidates import Graph, Scorer
-from gsjepa.matching.clouds import OPACITY, ORIENTATION, SHAPE, SIZE, block_bounds
+from gsjepa.matching.clouds import OPACITY, ORIENTATION, SHAPE, SIZE, blocks_of_columns
 from gsjepa.matching.compiled import kernel
 from gsjepa.matching.evidence import Gauge, fit_gauge, looks_costs, position_costs
 from gsjepa.matching.kdtree import Tree, build_tree, next_leaf
@@ -47,7 +47,7 @@ class Splits:
         targets = targets[tree.order]
         noise = np.where(scorer.informative, 1 / scorer.gauge.noise, 0)
         noise[SIZE] = 0
-        scale = np.float32(noise.repeat(np.diff(block_bounds(placed.looks))))
+        scale = np.float32(noise[blocks_of_columns(placed.looks)])
         found = np.full((len(placements), _CANDIDATES), -1)
         whiten = np.ascontiguousarray(axes / np.sqrt(reach)[:, None, :], np.float32)
         looks = (
@@ -59,7 +59,7 @@ class Splits:
             _inside, len(found), tree, placed.points[placements], whiten, limits, *looks, found, grain=512
         )
 
-        parents, ranks = np.nonzero(found >= 0)
+        parents, ranks = np.nonzero((found >= 0) & (found[:, 1:2] >= 0))
         copies = scorer.graph(placements[parents], targets[found[parents, ranks]])
         offsets = scorer.b.tree.points[copies.targets] - placed.points[copies.placements]
         offsets = np.einsum("ei,eij->ej", offsets, axes[parents]) ** 2

@@ -11,16 +11,17 @@ WINDOW = 5
 """How many frames, the present one included, decide the groups."""
 
 _SAMPLE = 4096
-_SHELLS = 128
+_SHELLS = 48
 _CHUNK = 8192
 _VOTERS = 8
 
 
-def find_groups(paths: Floats, previous: Rows | None = None, first_label: int = 1) -> Rows:
+def find_groups(paths: Floats, lots: Floats, previous: Rows | None = None, first_label: int = 1) -> Rows:
     """A label for each row of `paths` (T + 1, N, 3): oldest first, NaN where a row was absent, present in the last.
 
     Rows that stand still are group 0, and new groups count up from `first_label`, largest first. A row keeps its
-    `previous` label (negative if it has none) for as long as that group's motion explains it.
+    `previous` label (negative if it has none) for as long as that group's motion explains it. Large scenes are
+    sampled by `lots` (N,), from `draw_lots`.
     """
     if paths.shape[1] == 0:
         return np.zeros(0, np.int64)
@@ -31,7 +32,8 @@ def find_groups(paths: Floats, previous: Rows | None = None, first_label: int = 
     moves = travel > rounding
     labels = np.where(seen & (previous < 0), 0, previous)
     if moves.sum() >= 3:
-        labels[moves] = _group_moving(paths[:, moves], travel[moves], previous[moves], first_label, rounding)
+        moving = paths[:, moves], travel[moves], lots[moves], previous[moves]
+        labels[moves] = _group_moving(*moving, first_label, rounding)
     elif moves.any():
         labels[moves & (previous <= 0)] = first_label
     return _fill_from_nearest(labels, paths[-1])
@@ -54,22 +56,36 @@ def mean_travel(paths: Floats) -> Floats:
     return np.where(seen, squared, 0).sum(0) / np.where(seen.any(0), seen.sum(0), np.nan)
 
 
-def sample_rows(paths: Floats, among: Mask, most: int = _SAMPLE) -> Rows:
-    """Rows in thin shells about the origin: unlike every nth row, the choice survives reordering and rounding."""
+def draw_lots(colors: Floats, opacities: Floats) -> Floats:
+    """(N,) numbers from 0 to 1 that look random, but that no change of geometry or order can alter."""
+    mixed = colors.astype(np.float64) @ [1009.31, 2003.77, 3001.93] + 4001.57 * opacities.astype(np.float64)
+    return np.nan_to_num(mixed, posinf=0, neginf=0) * np.pi % 1
+
+
+def sample_rows(paths: Floats, lots: Floats, among: Mask, most: int = _SAMPLE) -> Rows:
+    """About `most` rows. Unlike every nth row, the choice survives reordering and rounding."""
     rows = np.flatnonzero(among)
-    if len(rows) <= most:
+    if len(rows) <= 3 * most:
         return rows
+    drawn = rows[lots[rows] < most / len(rows)]
+    if most / 2 < len(np.unique(lots[drawn])) and len(drawn) < 2 * most:
+        return drawn
+    # Too many rows look alike, so take thin shells about the centre.
     ranked = rows[np.argsort(np.square(paths[-1, rows]).sum(1))]
     return ranked[np.arange(len(rows)) * _SHELLS / len(rows) % 1 < most / len(rows)]
 
 
-def _group_moving(paths: Floats, travel: Floats, previous: Rows, first_label: int, rounding: float) -> Rows:
-    sample = sample_rows(paths, np.ones(len(travel), bool))
+def _group_moving(
+    paths: Floats, travel: Floats, lots: Floats, previous: Rows, first_label: int, rounding: float
+) -> Rows:
+    sample = sample_rows(paths, lots, np.ones(len(travel), bool))
     patches = fit_patches(paths[:, sample], rounding)
     # Most of a real scene only jitters, so look mainly where it moves.
     lively = travel > 6 * patches.noise
     if len(sample) < len(travel) and 0 < lively.mean() < 0.5:
-        sample = np.concatenate([sample_rows(paths, lively), sample_rows(paths, ~lively, _SAMPLE // 4)])
+        sample = np.concatenate(
+            [sample_rows(paths, lots, lively), sample_rows(paths, lots, ~lively, _SAMPLE // 4)]
+        )
         patches = fit_patches(paths[:, sample], patches.noise)
     moments = moments_of(paths[:, sample])
 

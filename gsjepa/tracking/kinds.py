@@ -1,46 +1,56 @@
-"""Which motion groups are rigid and which are still, as the priors of eqs. 44 to 47 need to know."""
+"""Which motion groups are rigid and which are still, as the priors of eqs. 44 to 47 need to know.
+
+Neighbours share motion but not noise. So a group is still if its neighbours' travel is unrelated, and rigid if
+what its best rigid motion leaves over is unrelated, or next to nothing.
+"""
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy import ndimage
+from scipy.spatial import KDTree
 
-from gsjepa.matching.arrays import Floats, Mask, Rows
-from gsjepa.tracking.groups import mean_travel, normalised, sample_rows
-from gsjepa.tracking.parts import fit_patches
-from gsjepa.tracking.rigid import fit_motions, frames_seen, moments_of
+from gsjepa.geometry.fits import fit_rigid
+from gsjepa.matching.arrays import Floats, Mask, Rows, spread_over, squared
+from gsjepa.tracking.groups import mean_travel, normalised
 
-_ROWS = 16384
-_NOISY = 3.0  # squared errors within this many times the noise are noise
-_BENT = 1e-4  # a rigid group's squared error, as a share of its squared travel
+_ROWS = 8192
+_RELATED = 0.25  # the mean cosine between neighbours above which it is not noise
+_BENT = 1e-3  # a rigid group's squared error, as a share of its squared travel
 
 
 def rigid_and_still(paths: Floats, labels: Rows) -> tuple[Mask, Mask]:
     """For each row of `paths` (T + 1, N, 3), whether its group is rigid, and still. With no past it is neither."""
-    names, owners = np.unique(labels, return_inverse=True)
     seen = ~np.isnan(mean_travel(paths))
     if not seen.any():
         return seen, seen
     paths, rounding = normalised(paths[:, seen])
-    index, travel = owners[seen], mean_travel(paths)
-    everywhere = np.ones(len(travel), bool)
-    sizes = np.bincount(index, minlength=len(names))
+    names, index, sizes = np.unique(labels[seen], return_inverse=True, return_counts=True)
     # Small groups count in full, lest the sample miss them.
-    rows = np.union1d(
-        sample_rows(paths, everywhere, _ROWS), np.flatnonzero(sizes[index] * _ROWS < 32 * len(index))
-    )
-    moving = sample_rows(paths, travel > rounding)
-    noise = fit_patches(paths[:, moving], rounding).noise if len(moving) > 3 else rounding
+    small = np.flatnonzero(sizes[index] * _ROWS < 32 * len(index))
+    rows = np.union1d(spread_over(len(index), _ROWS), small)
+    now, past, index = paths[-1, rows], paths[:-1, rows], index[rows]
 
-    moments, index = moments_of(paths[:, rows]), index[rows]
-    weights = np.ones(len(rows))
+    def medians(vectors: Floats) -> Floats:
+        return np.asarray(ndimage.median(squared(vectors), index, np.arange(len(names))))
+
+    def side_by_side(vectors: Floats) -> Floats:
+        return np.nan_to_num(np.concatenate(list(vectors), 1))
+
+    fitted = index
     for _ in range(3):
-        member = csr_array((weights, (index, np.arange(len(rows)))), (len(names), len(rows)))
-        errors = abs(np.einsum("nf,fn->n", fit_motions(member @ moments.T)[index], moments))
-        errors /= frames_seen(moments)
-        weights = 1 / (errors + _NOISY * noise)
+        motions = np.stack([fit_rigid(now, then, fitted, len(names))[index, :3] for then in past])
+        left = side_by_side(np.einsum("tnij,nj->tni", motions[..., :3], now) + motions[..., 3] - past)
+        fitted = np.where(squared(left) <= 9 * medians(left)[index], index, -1)
+    travel = side_by_side(now - past)
 
-    def mostly(holds: Mask) -> Mask:
-        return np.bincount(index, holds, len(names)) > 0.6 * np.bincount(index, minlength=len(names))
+    apart = np.column_stack([now, index * (2 * np.ptp(now) + 1)])
+    neighbours = KDTree(apart).query(apart, [2])[1][:, 0].clip(max=len(now) - 1)
+    counts = np.maximum(np.bincount(index, minlength=len(names)), 1)
 
-    still = mostly(travel[rows] <= _NOISY * noise) & mostly(travel[rows] <= 2 * _NOISY * errors + rounding)
-    rigid = still | mostly(errors <= _NOISY * noise + _BENT * travel[rows])
-    return rigid[owners], still[owners]
+    def unrelated(vectors: Floats) -> Mask:
+        directions = vectors / np.sqrt(squared(vectors) + rounding)[:, None]
+        cosines = (directions * directions[neighbours]).sum(1) * (index[neighbours] == index)
+        return np.bincount(index, cosines, len(names)) / counts < _RELATED + 0.5 / np.sqrt(counts + 3)
+
+    exact = medians(left) <= _BENT * medians(travel)
+    still = (medians(travel) <= len(past) * rounding) | (unrelated(travel) & ~exact)
+    return np.isin(labels, names[still | exact | unrelated(left)]), np.isin(labels, names[still])

@@ -9,7 +9,7 @@ from torch import Tensor
 from gsjepa.matching.arrays import Floats, Rows, array
 from gsjepa.matching.identity import usable_ids
 from gsjepa.scene import Gaussians
-from gsjepa.tracking.groups import find_groups
+from gsjepa.tracking.groups import draw_lots, find_groups
 
 
 def has_groups(frame: Gaussians) -> bool:
@@ -47,8 +47,9 @@ def label_paths(now: Gaussians, paths: Floats, previous: Rows | None = None, fir
     lacking = (labels < 0) & array(now.valid)
     offset = labels.max(initial=-1) + 1
     earlier = None if previous is None else previous[lacking] - offset
+    lots = draw_lots(array(now.colors)[lacking], array(now.opacities)[lacking])
     chosen = paths if lacking.all() else paths[:, lacking]
-    labels[lacking] = offset + find_groups(chosen, earlier, max(first_label - offset, 1))
+    labels[lacking] = offset + find_groups(chosen, lots, earlier, max(first_label - offset, 1))
     # Invalid rows are never used, so they must not add a group.
     if len(labels):
         labels[labels < 0] = max(labels.max(), 0)

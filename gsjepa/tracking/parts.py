@@ -29,7 +29,7 @@ class Patches:
 def fit_patches(paths: Floats, least_noise: float) -> Patches:
     """Paths (T + 1, N, 3). Patches are spread by farthest points, so they depend on no axis or order."""
     points = np.where(np.isnan(paths), paths[-1], paths).transpose(1, 0, 2).reshape(paths.shape[1], -1)
-    size = min(int(np.clip(len(points) // 24, 4, 16)), len(points))
+    size = min(int(np.clip(len(points) // 56, 4, 16)), len(points))
     lengths = np.square(points).sum(1)
     farthest = np.square(points - points.mean(0)).sum(1)
     members = []

@@ -1,17 +1,26 @@
 """Sequences with known lineage, made from any capture: parts move, rows jitter, split, merge, die and appear."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
 from scipy.spatial import KDTree
-from scipy.spatial.transform import Rotation
 
 from gsjepa.errors import InputError
-from gsjepa.geometry.rotations import normalize_quat, quat_multiply, quat_to_matrix, rotate, rotvec_to_quat
-from gsjepa.matching.arrays import Floats, Rows, array
+from gsjepa.geometry.rotations import (
+    normalize_quat,
+    quat_conjugate,
+    quat_multiply,
+    quat_to_matrix,
+    rotate,
+    rotvec_to_quat,
+)
+from gsjepa.matching.arrays import Floats, Rows, array, spread_over
 from gsjepa.matching.scores import PARENTS
 from gsjepa.scene import Gaussians, Trajectory
+
+_ANCESTOR = "ancestor"
 
 
 @dataclass(frozen=True)
@@ -70,39 +79,44 @@ def densify(capture: Gaussians, changes: Changes | None = None, frames: int = 2,
     """
     changes, draw = changes or Changes(), np.random.default_rng(seed)
     kept = capture[capture.active].to("cpu")
-    if len(kept) < max(changes.parts, 8):
+    if len(kept) < max(changes.parts, 2):
         raise InputError(
-            f"The capture has {len(kept)} usable Gaussians; give at least {max(changes.parts, 8)}."
+            f"The capture has {len(kept)} usable Gaussians; give at least {max(changes.parts, 2)}."
         )
-    means, count = array(kept.means).astype(np.float64) * changes.units, len(kept)
-    spacing = float(np.median(KDTree(means).query(means[:: max(count // 5000, 1)], [2])[0]))
-    parts = KDTree(means[draw.choice(count, changes.parts, replace=False)]).query(means)[1]
-    orphans = {name: np.full(count, -1) for name in PARENTS}
-    scales = kept.scales.abs().double() * changes.units
-    state = Gaussians(
-        means, kept.quats, scales, kept.opacities, kept.colors, np.arange(count), parts, extras=orphans
+    state = _start(
+        kept.replace(means=kept.means.double() * changes.units, scales=kept.scales * changes.units)
     )
-    pivots = np.stack([np.median(means[parts == part], 0) for part in parts[np.unique(parts, True)[1]]])
-    pivots = pivots[np.searchsorted(np.unique(parts), np.arange(changes.parts)).clip(max=len(pivots) - 1)]
-    shifts, turns = (
-        _directions(draw, changes.parts) * size for size in (changes.travel * spacing, changes.turn)
-    )
+    means = array(state.means)
+    pivots = means[draw.choice(len(means), changes.parts, replace=False)]
+    state = state.replace(groups=KDTree(pivots).query(means)[1])
+    sizes = changes.travel * _spacing(state), changes.turn
+    shifts, turns = (_directions(draw, changes.parts) * size for size in sizes)
     shifts[0] = turns[0] = 0
 
-    due = draw.integers(1, max(frames, 2), count) * (draw.random(count) < changes.births * (frames - 1))
-    present, waiting, due = state[due == 0], state[due > 0], due[due > 0]
-    made, next_id = [present], count
-    for frame in range(1, frames):
-        present, waiting = (
-            _move(rows, pivots + (frame - 1) * shifts, shifts, turns) for rows in (present, waiting)
-        )
-        present = _edit(present, changes, next_id, draw)
-        next_id = max(next_id, int(array(_ids(present)).max()) + 1)
-        present = _jitter(joined(present, waiting[due == frame]), changes, spacing, draw)
-        made.append(present)
-    shuffled = [frame[draw.permutation(len(frame))] for frame in made]
-    return Trajectory(
-        [frame.replace(means=frame.means.float()) for frame in shuffled], name="a densified capture"
+    def move(rows: Gaussians, frame: int) -> Gaussians:
+        parts = _parts(rows)
+        centres = (pivots + (frame - 1) * shifts)[parts]
+        return _moved(rows, centres, centres + shifts[parts], rotvec_to_quat(torch.from_numpy(turns[parts])))
+
+    return Trajectory(_unfold(state, move, changes, frames, draw), name="a densified capture")
+
+
+def densify_sequence(scene: Trajectory, changes: Changes | None = None, seed: int = 0) -> Trajectory:
+    """As `densify`, for a scene whose rows are valid identities and that has motion of its own.
+
+    A row made by an event follows its first ancestor. By default nothing jitters.
+    """
+    changes = changes or Changes(position_noise=0, attribute_noise=0)
+    frames = [frame.replace(means=frame.means.double()) for frame in scene]
+
+    def move(rows: Gaussians, frame: int) -> Gaussians:
+        before, after = (frames[index][rows.extras[_ANCESTOR]] for index in (frame - 1, frame))
+        turns = quat_multiply(normalize_quat(after.quats), quat_conjugate(normalize_quat(before.quats)))
+        moved = _moved(rows, array(before.means), array(after.means), turns)
+        return moved.replace(scales=moved.scales * (after.scales / before.scales).nan_to_num(1, 1, 1))
+
+    return scene.with_frames(
+        _unfold(_start(frames[0]), move, changes, len(scene), np.random.default_rng(seed))
     )
 
 
@@ -121,6 +135,46 @@ def crop(capture: Gaussians, count: int, seed: int = 0) -> Gaussians:
     return kept[(kept.means - centre).square().sum(1).argsort()[:count]]
 
 
+def _start(state: Gaussians) -> Gaussians:
+    rows = np.arange(len(state))
+    return state.replace(
+        scales=state.scales.abs(),
+        ids=rows,
+        groups=0 * rows if state.groups is None else state.groups,
+        sh=None,
+        existence=None,
+        extras={_ANCESTOR: rows, **{name: np.full(len(rows), -1) for name in PARENTS}},
+    )
+
+
+def _spacing(state: Gaussians) -> float:
+    means = array(state.means)
+    return float(np.median(KDTree(means).query(means[spread_over(len(means), 5000)], [2])[0]))
+
+
+def _unfold(
+    state: Gaussians,
+    move: Callable[[Gaussians, int], Gaussians],
+    changes: Changes,
+    frames: int,
+    draw: np.random.Generator,
+) -> list[Gaussians]:
+    withheld = draw.random(len(state)) < min(changes.births * (frames - 1), 0.5)
+    due = draw.integers(1, max(frames, 2), withheld.sum())
+    present, waiting, next_id, spacing = state[~withheld], state[withheld], len(state), _spacing(state)
+    made = [present]
+    for frame in range(1, frames):
+        present, waiting = _edit(move(present, frame), changes, next_id, draw), move(waiting, frame)
+        next_id = int(array(_ids(present)).max(initial=next_id - 1)) + 1
+        present = _jitter(joined(present, waiting[due == frame]), changes, spacing, draw)
+        made.append(present)
+    shuffled = [frame[draw.permutation(len(frame))] for frame in made]
+    return [
+        frame.replace(means=frame.means.float(), extras={name: frame.extras[name] for name in PARENTS})
+        for frame in shuffled
+    ]
+
+
 def _directions(draw: np.random.Generator, count: int) -> Floats:
     vectors = draw.normal(size=(count, 3))
     return vectors / np.linalg.norm(vectors, axis=1, keepdims=True) * draw.uniform(0.7, 1.3, (count, 1))
@@ -134,15 +188,10 @@ def _parts(state: Gaussians) -> Rows:
     return array(state.columns()["groups"])
 
 
-def _turned(state: Gaussians, rotvecs: Floats) -> torch.Tensor:
-    return quat_multiply(rotvec_to_quat(torch.from_numpy(rotvecs)), normalize_quat(state.quats))
-
-
-def _move(state: Gaussians, pivots: Floats, shifts: Floats, turns: Floats) -> Gaussians:
-    parts = _parts(state)
-    matrices = Rotation.from_rotvec(turns).as_matrix()[parts]
-    means = np.einsum("nij,nj->ni", matrices, array(state.means) - pivots[parts]) + (pivots + shifts)[parts]
-    return state.replace(means=means, quats=_turned(state, turns[parts]))
+def _moved(state: Gaussians, pivots: Floats, ends: Floats, turns: torch.Tensor) -> Gaussians:
+    """Each row turned about its pivot, which goes to its end."""
+    means = rotate(quat_to_matrix(turns), state.means - torch.from_numpy(pivots)) + torch.from_numpy(ends)
+    return state.replace(means=means, quats=quat_multiply(turns, normalize_quat(state.quats)))
 
 
 def _jitter(state: Gaussians, changes: Changes, spacing: float, draw: np.random.Generator) -> Gaussians:
@@ -153,7 +202,7 @@ def _jitter(state: Gaussians, changes: Changes, spacing: float, draw: np.random.
     reach = (sizes / sizes.median()).clamp(max=5) if changes.noise_follows_size else 1
     return state.replace(
         means=state.means + reach * noise(changes.position_noise * spacing, 3),
-        quats=_turned(state, array(noise(changes.attribute_noise, 3))),
+        quats=quat_multiply(rotvec_to_quat(noise(changes.attribute_noise, 3)), state.quats),
         scales=state.scales * noise(changes.attribute_noise, 3).exp(),
         opacities=(state.opacities.logit(1e-4) + noise(3 * changes.attribute_noise)).sigmoid(),
         colors=state.colors + noise(changes.attribute_noise / 3, 3),
@@ -162,10 +211,10 @@ def _jitter(state: Gaussians, changes: Changes, spacing: float, draw: np.random.
 
 def _edit(state: Gaussians, changes: Changes, next_id: int, draw: np.random.Generator) -> Gaussians:
     rates = np.array([changes.splits, changes.merges / 2, changes.deaths])
-    counts = np.round(rates * len(state)).astype(int)
+    counts = (rates * len(state) + draw.random(3)).astype(int)
     parents, first, dying, _ = np.split(draw.permutation(len(state)), np.cumsum(counts))
     means = array(state.means)
-    second = KDTree(means).query(means[first], [2])[1][:, 0] if len(first) else first
+    second = KDTree(means).query(means[first], [2])[1][:, 0].clip(max=len(state) - 1)
     uses = np.bincount(np.concatenate([parents, first, dying, second]), minlength=len(state))
     pairs = (uses[first] == 1) & (uses[second] == 1) & (_parts(state)[first] == _parts(state)[second])
     first, second = first[pairs], second[pairs]
@@ -182,7 +231,9 @@ def split(parents: Gaussians, factor: float, draw: np.random.Generator) -> Gauss
         quat_to_matrix(parents.quats), parents.scales * torch.from_numpy(draw.normal(size=(len(parents), 3)))
     )
     lineage = dict(zip(PARENTS, (_ids(parents), np.full(len(parents), -1)), strict=True))
-    return parents.replace(means=parents.means + offsets, scales=parents.scales / factor, extras=lineage)
+    return parents.replace(
+        means=parents.means + offsets, scales=parents.scales / factor, extras={**parents.extras, **lineage}
+    )
 
 
 def merge(first: Gaussians, second: Gaussians, by_opacity: bool = False) -> Gaussians:
@@ -203,7 +254,7 @@ def merge(first: Gaussians, second: Gaussians, by_opacity: bool = False) -> Gaus
         else first.features.lerp(second.features, share),
         ids=first.ids,
         groups=first.groups,
-        extras=dict(zip(PARENTS, (_ids(first), _ids(second)), strict=True)),
+        extras=first.extras | dict(zip(PARENTS, (_ids(first), _ids(second)), strict=True)),
     )
 
 

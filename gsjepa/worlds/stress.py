@@ -33,7 +33,9 @@ def stress_pair(
     Rows made by a split or merge have no id. `gsjepa.matching.true_lineage` reads the truth from the extras.
     """
     if condition not in CONDITIONS:
-        raise InputError(f"The stress test has no condition {condition!r}; choose from {', '.join(CONDITIONS)}.")
+        raise InputError(
+            f"The stress test has no condition {condition!r}; choose from {', '.join(CONDITIONS)}."
+        )
     if not (0 <= severity <= 1 and 0 <= dropout <= 1):
         raise InputError(f"The severity is {severity} and the dropout {dropout}; give each from 0 to 1.")
     draw = np.random.default_rng(seed)
