@@ -5,6 +5,9 @@ import typer
 from gsjepa.cli.compare import compare
 from gsjepa.cli.convert import convert
 from gsjepa.cli.info import info
+from gsjepa.cli.match import match
+from gsjepa.cli.reproduce import reproduce
+from gsjepa.cli.track import track
 from gsjepa.cli.train import train
 
 app = typer.Typer(
@@ -14,5 +17,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (compare, train, info, convert):
+for command in (compare, match, track, train, info, convert):
     app.command()(command)
+app.add_typer(reproduce, name="reproduce")
