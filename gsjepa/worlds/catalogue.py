@@ -5,6 +5,6 @@ WORLDS = {
     "table5-varied": "gsjepa.worlds.table5:varied_world",
     "mixed": "gsjepa.worlds.mixture:mixed_world",
     "pushed": "gsjepa.worlds.foreseeable:pushed_world",
-    "refining": "gsjepa.worlds.refining:refining_world",
+    "refining": "gsjepa.worlds.table5:refining_world",
     "sparking": "gsjepa.worlds.foreseeable:sparking_world",
 }

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from gsjepa.errors import InputError
 from gsjepa.scene import Trajectory
 from gsjepa.worlds.animation import animated, directions, log_uniform, orientations, rotations
+from gsjepa.worlds.densify import Changes, densify_sequence
 
 
 @dataclass(frozen=True)
@@ -90,3 +91,10 @@ def varied_world(seed: int | np.random.Generator = 0) -> Trajectory:
     per_group = int(random.choice([3, 6, 6, 6, 12, 50]))
     stretch: Literal["world", "own"] = "own" if random.random() < 0.7 else "world"
     return table5(random, int(random.integers(1, 7)), per_group, 32, noise, stretch).scene
+
+
+def refining_world(seed: int | np.random.Generator = 0) -> Trajectory:
+    """As an optimiser would keep it: shuffled, with a split and a merge a frame, and their true lineage."""
+    random = np.random.default_rng(seed)
+    changes = Changes(splits=0.03, merges=0.06, deaths=0, births=0, position_noise=0, attribute_noise=0)
+    return densify_sequence(table5(random, 3, 12).scene, changes, int(random.integers(2**63)))
