@@ -81,6 +81,18 @@ def test_what_has_been_still_stays_still(default, one_group):
     assert travel(found)[still].max() == 0 < travel(found)[~still].median()
 
 
+def test_newborn_and_glitching_rows_of_a_large_scene_are_not_flung(default):
+    def spoilt(time, frame):
+        means = frame.means.clone()
+        means[time:7] = torch.nan
+        means[10 + time] += 0.003
+        return frame.replace(means=means)
+
+    scene = table5(12, 1, 3000).scene[:16]
+    found = compare(default, scene.with_frames(map(spoilt, range(16), scene)), 7, (8,))
+    assert found.errors["direct"][:18].max() < 0.15 < travel(found)[:18].min()
+
+
 def test_a_scene_where_nothing_moves_is_left_alone(default):
     frame = table5(0).scene[0]
     found = compare(default, Trajectory([frame] * 6), 3, (1, 1))

@@ -57,8 +57,10 @@ def observe(history: Trajectory, context: int, device: torch.device, only_movers
         kinematics(means, quats, scales, index, len(groups), len(frames) - 1), history, interval
     )
     wobbles, strains = Shared.of(motion.wobbles, index), Shared.of(motion.strains, index)
-    key = wobbles.roughness if only_movers else as_numpy(frames[-1].opacities.nan_to_num(0).clamp(0, 1))
-    anchors, tokens = choose_anchors(index, key, len(groups))
+    # Anchors should span what a token's prediction depends on: for a fate that is opacity, otherwise speed.
+    opacities = as_numpy(frames[-1].opacities.nan_to_num(0).clamp(0, 1))
+    key = wobbles.speeds / (wobbles.speeds.max() + 1e-30) if only_movers else opacities
+    anchors, tokens = choose_anchors(wobbles, strains, key)
     origin = motion.sizes @ motion.centroids[:, -1] / max(motion.sizes.sum(), 1)
 
     def newest_first(values: NDArray, length: int) -> torch.Tensor:

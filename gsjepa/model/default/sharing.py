@@ -9,35 +9,18 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import comb
 
 from gsjepa.model.small_matrices import kernel
 from gsjepa.model.threads import over_rows
 
-MAX_ANCHORS = 1536
+MAX_ANCHORS = 1024
+"""And one more for each kind of row, however rare."""
 
-_KNOTS = 8
-# How far a knot with few anchors leans on its whole group.
-_GROUP_PRIOR = 0.02
-
-
-def choose_anchors(index: NDArray, key: NDArray, count: int) -> tuple[NDArray, NDArray]:
-    """Rows at even ranks of `key` (0..1) in each group, and for every row the anchor nearest in rank."""
-    rows = np.flatnonzero(index >= 0)
-    tokens = np.zeros(len(index), np.int64)
-    if len(rows) <= MAX_ANCHORS:
-        tokens[rows] = np.arange(len(rows))
-        return rows, tokens
-    rows = rows[np.argsort(index[rows] + 0.999 * key[rows].astype(np.float64))]
-    sizes = np.bincount(index[rows], minlength=count)
-    quotas = np.minimum(np.ceil(MAX_ANCHORS * np.sqrt(sizes) / np.sqrt(sizes).sum()).astype(np.int64), sizes)
-    first_row, first_anchor = np.cumsum(sizes) - sizes, np.cumsum(quotas) - quotas
-    group = index[rows]
-    tokens[rows] = (
-        first_anchor[group] + (np.arange(len(rows)) - first_row[group]) * quotas[group] // sizes[group]
-    )
-    group = np.repeat(np.arange(count), quotas)
-    ranks = (np.arange(len(group)) - first_anchor[group] + 0.5) * sizes[group] / quotas[group]
-    return rows[first_row[group] + ranks.astype(np.int64)], tokens
+# Roughness runs over this many knots, from the first of these sizes of a high difference to the second.
+_KNOTS = 10
+_SMOOTHEST, _ROUGHEST = 1e-3, 16.0
+_DIFFERENCE = 4
 
 
 @dataclass(frozen=True)
@@ -46,13 +29,16 @@ class Shared:
 
     steps: NDArray  # (N, S, D), oldest first
     index: NDArray  # (N,) groups; negative for rows that stay as they are
-    roughness: NDArray  # (N,) 0..1
+    roughness: NDArray  # (N,) a place among the knots
     speeds: NDArray  # (N,)
 
     @classmethod
     def of(cls, steps: NDArray, index: NDArray) -> "Shared":
+        """Filters for smooth motion magnify high differences, so those decide who may share one."""
+        order = min(_DIFFERENCE, steps.shape[1] - 1)
+        stencil = comb(order, np.arange(order + 1)) * (-1) ** np.arange(order + 1)
         roughness, speeds = np.zeros((2, len(steps)), np.float32)
-        over_rows(_measure, len(steps), steps, roughness, speeds)
+        over_rows(_measure, len(steps), steps, stencil, roughness, speeds)
         return cls(steps, index, roughness, speeds)
 
     def travel(self, anchors: NDArray, filters: NDArray, count: int) -> NDArray:
@@ -61,10 +47,8 @@ class Shared:
         if len(anchors) == np.count_nonzero(self.index >= 0):
             result[anchors] = np.einsum("ks,ksd->kd", filters, self.steps[anchors, ::-1])
             return result
-        closeness = np.maximum(
-            1 - np.abs((_KNOTS - 1) * self.roughness[anchors, None] - np.arange(_KNOTS)), 0
-        )
-        weights = (closeness + _GROUP_PRIOR) * (self.speeds[anchors, None].astype(np.float64) + 1e-30)
+        closeness = np.exp(-3 * (self.roughness[anchors, None] - np.arange(_KNOTS, dtype=float)) ** 2)
+        weights = closeness * (self.speeds[anchors, None].astype(np.float64) + 1e-30)
         table, totals = np.zeros((count, _KNOTS, filters.shape[1])), np.full((count, _KNOTS), 1e-300)
         np.add.at(table, self.index[anchors], weights[..., None] * filters[:, None, ::-1])
         np.add.at(totals, self.index[anchors], weights)
@@ -74,19 +58,49 @@ class Shared:
         return result
 
 
+def choose_anchors(wobbles: Shared, strains: Shared, key: NDArray) -> tuple[NDArray, NDArray]:
+    """The anchors' rows, and the anchor that stands for each row.
+
+    Rows of one group and roughness are a kind. Each kind has anchors, at even ranks of `key` (N,), 0..1.
+    """
+    rows = np.flatnonzero(wobbles.index >= 0)
+    tokens = np.zeros(len(key), np.int64)
+    if len(rows) <= MAX_ANCHORS:
+        tokens[rows] = np.arange(len(rows))
+        return rows, tokens
+    kinds = (wobbles.index * _KNOTS + wobbles.roughness.astype(int)) * _KNOTS + strains.roughness.astype(int)
+    rows = rows[np.argsort(kinds[rows] + 0.999 * key[rows].astype(np.float64))]
+    first_row = np.flatnonzero(np.diff(kinds[rows], prepend=-1))
+    sizes = np.diff(first_row, append=len(rows))
+    quotas = np.minimum(np.ceil(MAX_ANCHORS * sizes**0.75 / (sizes**0.75).sum()).astype(np.int64), sizes)
+    first_anchor = np.cumsum(quotas) - quotas
+    kind = np.arange(len(sizes)).repeat(sizes)
+    tokens[rows] = first_anchor[kind] + (np.arange(len(rows)) - first_row[kind]) * quotas[kind] // sizes[kind]
+    kind = np.arange(len(sizes)).repeat(quotas)
+    ranks = (np.arange(len(kind)) - first_anchor[kind] + 0.5) * sizes[kind] / quotas[kind]
+    return rows[first_row[kind] + ranks.astype(np.int64)], tokens
+
+
 @kernel
-def _measure(start: int, stop: int, steps: NDArray, roughness: NDArray, speeds: NDArray) -> None:
-    """Roughness is the size of the steps' changes against their own, from a fiftieth (0) to double (1)."""
+def _measure(
+    start: int, stop: int, steps: NDArray, stencil: NDArray, roughness: NDArray, speeds: NDArray
+) -> None:
+    _, length, dimensions = steps.shape
+    places = length + 1 - len(stencil)
     for row in range(start, stop):
         size, change = 0.0, 0.0
-        for step in range(steps.shape[1]):
-            for axis in range(steps.shape[2]):
-                value = np.float64(steps[row, step, axis])
-                size += value**2
-                change += (value - steps[row, max(step - 1, 0), axis]) ** 2
+        for axis in range(dimensions):
+            for step in range(length):
+                size += np.float64(steps[row, step, axis]) ** 2 / length
+            for step in range(places):
+                difference = 0.0
+                for lag in range(len(stencil)):
+                    difference += stencil[lag] * steps[row, step + lag, axis]
+                change += difference**2 / places
         speeds[row] = np.sqrt(size)
         if change > 0:
-            roughness[row] = min(max(np.log(2500 * change / size) / np.log(1e4), 0), 1)
+            share = np.log(np.sqrt(change / size) / _SMOOTHEST) / np.log(_ROUGHEST / _SMOOTHEST)
+            roughness[row] = (_KNOTS - 1) * min(max(share, 0), 0.999)
 
 
 @kernel
@@ -95,9 +109,9 @@ def _filter(
 ) -> None:
     for row in range(start, stop):
         if index[row] >= 0:
-            place = (_KNOTS - 1) * roughness[row]
-            knot = min(int(place), _KNOTS - 2)
+            knot = int(roughness[row])
             for step in range(steps.shape[1]):
                 low, high = table[index[row], knot, step], table[index[row], knot + 1, step]
+                weight = low + (roughness[row] - knot) * (high - low)
                 for axis in range(steps.shape[2]):
-                    result[row, axis] += (low + (place - knot) * (high - low)) * steps[row, step, axis]
+                    result[row, axis] += weight * steps[row, step, axis]
