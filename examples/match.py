@@ -1,0 +1,17 @@
+"""Find what split, merged, was born and died between two frames whose ids are unknown.
+
+python examples/match.py [FIRST SECOND]
+"""
+
+import sys
+
+import gsjepa
+from gsjepa.worlds import demo
+
+frames = [gsjepa.open(path)[0] for path in sys.argv[1:]] or demo()[20:22]
+first, second = (frame.replace(ids=None) for frame in frames)
+match = gsjepa.match(first, second)
+
+print(match.events.counts())
+for event in match.events:
+    print(f"{event.kind}: rows {event.sources} to {event.targets}, confidence {event.confidence:.2f}")
