@@ -1,5 +1,8 @@
 """Least-squares rigid motions of labelled points."""
 
+from collections.abc import Sequence
+from itertools import pairwise
+
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
@@ -13,11 +16,20 @@ def fit_rigid(before: NDArray, after: NDArray, index: NDArray, count: int) -> ND
 
     Rows with a negative index or a NaN are left out, and a group with no rows stays put.
     """
-    start, end, spread = _moments(before, after, index, count)
+    return _best_motions(*_moments(before, after, index, count))
+
+
+def fit_steps(frames: Sequence[NDArray], index: NDArray, count: int) -> NDArray[np.float64]:
+    """`fit_rigid` from each of T frames to the next. (count, T - 1, 4, 4)."""
+    moments = zip(*(_moments(before, after, index, count) for before, after in pairwise(frames)), strict=True)
+    return _best_motions(*map(np.concatenate, moments)).reshape(len(frames) - 1, count, 4, 4).swapaxes(0, 1)
+
+
+def _best_motions(start: NDArray, end: NDArray, spread: NDArray) -> NDArray[np.float64]:
     size = np.linalg.norm(spread, axis=(1, 2), keepdims=True)
     left, _, right = np.linalg.svd(spread / np.where(size > 0, size, 1) + _PULL_TO_IDENTITY * np.eye(3))
     left[:, :, 2] *= np.sign(np.linalg.det(left @ right))[:, None]
-    motion = np.tile(np.eye(4), (count, 1, 1))
+    motion = np.tile(np.eye(4), (len(start), 1, 1))
     motion[:, :3, :3] = left @ right
     # What did not turn at all must not turn by a rounding error.
     motion[np.abs(motion - np.eye(4)).max((1, 2)) < 1e-12] = np.eye(4)

@@ -80,7 +80,11 @@ def quat_to_rotvec(quats: Tensor) -> Tensor:
 
 def rotvec_to_matrix(rotvecs: Tensor) -> Tensor:
     """(..., 3) -> (..., 3, 3)."""
-    return quat_to_matrix(rotvec_to_quat(rotvecs))
+    # Rodrigues' formula in half angles, which do not cancel. The addend keeps 0/0 away.
+    half = (rotvecs.square().sum(-1) + 1e-24).sqrt()[..., None, None] / 2
+    basis = torch.eye(3, dtype=rotvecs.dtype, device=rotvecs.device)
+    skew = torch.linalg.cross(basis.expand(*rotvecs.shape, 3), rotvecs[..., None, :]) * (half.sin() / half)
+    return basis + half.cos() * skew + skew @ skew / 2
 
 
 def matrix_to_rotvec(matrices: Tensor) -> Tensor:

@@ -1,9 +1,12 @@
 """Symmetric positive definite 3x3 matrices: logarithm, exponential and distances."""
 
+import math
 from typing import Any
 
 import torch
 from torch import Tensor
+
+from gsjepa.geometry.singular import right_singular_vectors
 
 MAX_ANISOTROPY = 1e3
 """The greatest ratio of standard deviations. Flatter Gaussians are not positive definite in float32."""
@@ -21,15 +24,31 @@ def floor_scales(scales: Tensor) -> Tensor:
 def floor_anisotropy(covars: Tensor) -> Tensor:
     """Covariances made just round enough to be positive definite. (..., 3, 3) -> (..., 3, 3)."""
     with torch.no_grad():
-        values, vectors = torch.linalg.eigh(covars)
+        flat = ~_surely_round(covars.double()) & covars.sum((-1, -2)).isfinite()
+        if not flat.any():
+            return covars
+        values, vectors = torch.linalg.eigh(covars[flat])
         lift = floor_scales(values.clamp(min=0).sqrt()).square() - values
-        correction = (vectors * lift[..., None, :]) @ vectors.mT
+        correction = torch.zeros_like(covars)
+        correction[flat] = (vectors * lift[..., None, :]) @ vectors.mT
     return covars + correction
 
 
 def symmetric_exp(matrices: Tensor) -> Tensor:
-    """Eq. 30. (..., 3, 3) -> (..., 3, 3)."""
-    return torch.linalg.matrix_exp(matrices)
+    """Eq. 30, by scaling and squaring, which is quicker than `matrix_exp`. (..., 3, 3) -> (..., 3, 3)."""
+    sizes = matrices.detach().square().sum((-1, -2)).nan_to_num(0, 0)
+    size = float(sizes.max().sqrt()) if sizes.numel() else 0
+    squarings = math.ceil(math.log2(max(4 * size, 1)))
+    # With the batch last, a product of small matrices runs in vector lanes.
+    small = (matrices.reshape(-1, 3, 3) / 2**squarings).permute(1, 2, 0).contiguous()
+    identity = torch.eye(3, dtype=small.dtype, device=small.device)[..., None]
+    terms = 12 if small.dtype == torch.float64 else 6
+    power = identity.add(small, alpha=1 / terms)
+    for divisor in range(terms - 1, 0, -1):
+        power = identity.add((small[:, :, None] * power).sum(1), alpha=1 / divisor)
+    for _ in range(squarings):
+        power = (power[:, :, None] * power).sum(1)
+    return power.permute(2, 0, 1).contiguous().view(matrices.shape)
 
 
 def spd_log(covars: Tensor) -> Tensor:
@@ -39,21 +58,52 @@ def spd_log(covars: Tensor) -> Tensor:
 
 def affine_invariant_distance(a: Tensor, b: Tensor) -> Tensor:
     """The d_SPD of eq. 37: the norm of log(a^-1/2 b a^-1/2). (..., 3, 3), (..., 3, 3) -> (...)."""
-    root_a, root_b = _cholesky(a), _cholesky(b)
+    (xx, yy, zz, yx, zx, zy), theirs = _cholesky(a), _cholesky(b)
     # Singular values of the factors' quotient keep twice the digits of the covariances' own quotient.
-    stretches = torch.linalg.svdvals(torch.linalg.solve_triangular(root_a, root_b, upper=False))
-    return 2 * stretches.log().norm(dim=-1).to(a.dtype)
+    rows = _lower_triangle(*theirs).unbind(-2)
+    first = rows[0] / xx[..., None]
+    second = (rows[1] - yx[..., None] * first) / yy[..., None]
+    third = (rows[2] - zx[..., None] * first - zy[..., None] * second) / zz[..., None]
+    quotient = torch.stack([first, second, third], -2)
+    # A singular value's gradient needs none through its vectors.
+    squares = (quotient @ right_singular_vectors(quotient.detach())).square().sum(-2)
+    return squares.log().norm(dim=-1).to(a.dtype)
 
 
 def log_cholesky(covars: Tensor) -> Tensor:
     """The Cholesky factor's log-diagonal, then its three lower entries. (..., 3, 3) -> (..., 6)."""
-    root = _cholesky(covars)
-    lower = root[..., [1, 2, 2], [0, 0, 1]]
-    return torch.cat([root.diagonal(dim1=-2, dim2=-1).log(), lower], -1).to(covars.dtype)
+    xx, yy, zz, *lower = _cholesky(covars)
+    return torch.stack([xx.log(), yy.log(), zz.log(), *lower], -1).to(covars.dtype)
 
 
-def _cholesky(covars: Tensor) -> Tensor:
-    return torch.linalg.cholesky(floor_anisotropy(covars.double()))
+def cholesky(covars: Tensor) -> Tensor:
+    """Lower triangular axes of the same Gaussians. (..., 3, 3) -> (..., 3, 3)."""
+    return _lower_triangle(*_cholesky(covars)).to(covars.dtype)
+
+
+def _cholesky(covars: Tensor) -> tuple[Tensor, ...]:
+    """The factor's diagonal and lower entries, in float64. LAPACK would take one matrix at a time."""
+    xx, _, _, yx, yy, _, zx, zy, zz = floor_anisotropy(covars.double()).flatten(-2).unbind(-1)
+    xx = xx.sqrt()
+    yx, zx = yx / xx, zx / xx
+    yy = (yy - yx * yx).sqrt()
+    zy = (zy - zx * yx) / yy
+    return xx, yy, (zz - zx * zx - zy * zy).sqrt(), yx, zx, zy
+
+
+def _lower_triangle(xx: Tensor, yy: Tensor, zz: Tensor, yx: Tensor, zx: Tensor, zy: Tensor) -> Tensor:
+    zero = torch.zeros_like(xx)
+    return torch.stack([xx, zero, zero, yx, yy, zero, zx, zy, zz], -1).unflatten(-1, (3, 3))
+
+
+def _surely_round(covars: Tensor) -> Tensor:
+    """The least eigenvalue is at least the determinant over the sum of the principal minors."""
+    xx, _, _, yx, yy, _, zx, zy, zz = covars.flatten(-2).unbind(-1)
+    trace, minor = xx + yy + zz, yy * zz - zy * zy
+    minors = minor + xx * (yy + zz) - yx * yx - zx * zx
+    determinant = xx * minor - yx * (yx * zz - 2 * zy * zx) - zx * zx * yy
+    least = (trace / MAX_ANISOTROPY**2).clamp(min=_SMALLEST_VARIANCE)
+    return (determinant > least * minors) & (minors > least * trace) & (trace > 0)
 
 
 class _Logarithm(torch.autograd.Function):

@@ -19,3 +19,7 @@ class Config:
     appearance: bool = False  # let the encoder see opacity and colour
     existence: bool = False  # predict births and deaths
     slots: int = within(0, 0, 256)  # reserved slots in each group, for births
+    groups: int = within(
+        3, 1, 256
+    )  # paper only: the most in a scene, which is the size of their one-hot code
+    diagonal_strain: bool = False  # paper only: the diagonal deformation of D.1.1, not the full symmetric one

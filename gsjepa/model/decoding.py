@@ -1,6 +1,7 @@
 """A decoder's output (eq. 28), and the differentiable update that it stands for (eqs. 29 to 33)."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import torch
 from torch import Tensor
@@ -20,7 +21,7 @@ class Bank:
     existence: Tensor  # (G,)
     centroids: Tensor  # (M, 3)
 
-    @property
+    @cached_property
     def covars(self) -> Tensor:
         return self.axes @ self.axes.mT
 

@@ -6,13 +6,12 @@ left of its change of shape is its strain, the S of eq. 30. Both are written in 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.transform import Rotation
 
-from gsjepa.geometry.fits import fit_rigid, group_extents
+from gsjepa.geometry.fits import fit_steps, group_extents
 from gsjepa.model import small_matrices as m3
 from gsjepa.model.threads import over_rows
 
@@ -46,7 +45,7 @@ def kinematics(
 
     Each group's centroid and axes are those of frame `reference`, carried along by the group's fitted motion.
     """
-    fits = np.stack([fit_rigid(before, after, index, count) for before, after in pairwise(means)], 1)
+    fits = fit_steps(means, index, count)
     centre, spread = group_extents(means[reference], index, count)
     sizes = np.bincount(index[(index >= 0) & np.isfinite(means[reference][:, 0])], minlength=count)
     poses = np.tile(np.eye(4), (count, len(means), 1, 1))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Any, ClassVar
 
+import torch
 from torch import Tensor, nn
 
 from gsjepa.errors import InputError
@@ -56,8 +57,21 @@ class Network(nn.Module, ABC):
 
     def bank(self, window: Window) -> Bank:
         """The slots that the decoder moves, as they are in the window's newest frame."""
+        means, axes, existence = window.means[:, 0], window.axes[:, 0], window.present[:, 0]
+        return self.reserve(Bank(window.layout, means, axes, existence, window.centroids), window.radii)
+
+    def reserve(self, bank: Bank, radii: Tensor) -> Bank:
+        """With reserved slots, which wait at their group's centroid, round and of its mean size."""
+        if not (slots := self.config.slots):
+            return bank
+        sizes = bank.layout.pool_gaussians(bank.axes.square().sum((1, 2))[:, None] / 3).sqrt()
+        axes = (sizes + 1e-3 * radii)[..., None] * torch.eye(3, device=sizes.device)
         return Bank(
-            window.layout, window.means[:, 0], window.axes[:, 0], window.present[:, 0], window.centroids
+            bank.layout.with_slots(slots),
+            torch.cat([bank.means, bank.centroids.repeat_interleave(slots, 0)]),
+            torch.cat([bank.axes, axes.repeat_interleave(slots, 0)]),
+            nn.functional.pad(bank.existence, (0, slots * len(axes))),
+            bank.centroids,
         )
 
     def calibrate(self, speed: float, action_scale: Tensor | None, times: tuple[float, float]) -> None:

@@ -30,6 +30,11 @@ class Layout:
         """(B, ...) -> (M, ...)."""
         return values.index_select(0, self.scene)
 
+    def with_slots(self, slots: int) -> "Layout":
+        """After the Gaussians come the first group's reserved slots, then the second's, and so on."""
+        owners = torch.arange(len(self.scene), device=self.scene.device).repeat_interleave(slots)
+        return Layout(torch.cat([self.group, owners]), self.scene, self.scenes)
+
 
 @dataclass(frozen=True)
 class Window:
@@ -55,9 +60,11 @@ class Window:
 
 
 def _pool(values: Tensor, weights: Tensor | None, index: Tensor, count: int) -> Tensor:
-    weights = values.new_ones(len(values), 1) if weights is None else weights
-    total = values.new_zeros(count, 1).index_add(0, index, weights)
-    summed = values.new_zeros(count, values.shape[1]).index_add(0, index, values * weights)
+    values, weights = (
+        (values, values.new_ones(len(values), 1)) if weights is None else (values * weights, weights)
+    )
+    total = values.new_zeros(count, 1).index_add_(0, index, weights)
+    summed = values.new_zeros(count, values.shape[1]).index_add_(0, index, values)
     # The small addend lets a mean fade to zero with its weights, instead of jumping there.
     return summed / (total + 1e-3)
 

@@ -8,16 +8,16 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from gsjepa.geometry.rotations import quat_to_matrix
 from gsjepa.model.network import Interval
 from gsjepa.model.window import Layout, Window, on_device
-from gsjepa.training.episodes import GROUP_COLUMNS, TRACK_COLUMNS, Episode, spread_sample
+from gsjepa.training.episodes import GROUP_COLUMNS, TRACK_COLUMNS, spread_sample
 from gsjepa.training.losses import Plan, Plans
+from gsjepa.training.sampling import Sample
 
 
 @dataclass(frozen=True)
 class Batch:
-    """Frames run from L - 1 before the context to H after it. Tracks of the context frame come first."""
+    """Frames run backwards, from H after the context to L - 1 before it. The context's tracks come first."""
 
     context: int  # L
     sources: int  # tracks in the context frame
@@ -31,32 +31,44 @@ class Batch:
     actions: Tensor | None  # (B, H, A)
     difficulty: Tensor  # (B, H)
 
+    def frame(self, horizon: int) -> int:
+        """The place of the frame that is `horizon` after the context."""
+        return self.times.shape[1] - 1 - horizon
+
     def window(self, horizon: int = 0) -> Window:
         """The student's at horizon 0, which knows nothing of later tracks; otherwise a teacher's (eq. 7)."""
         rows = slice(None if horizon else self.sources)
         layout = Layout(self.layout.group[rows], self.layout.scene, self.layout.scenes)
-        frames = slice(horizon, horizon + self.context)
-        tracks = {name: values[rows, frames].flip(1) for name, values in self.tracks.items()}
-        groups = {name: values[:, frames].flip(1) for name, values in self.groups.items()}
-        lags = torch.arange(self.context, device=self.lengths.device)[:, None]
-        group_seen = layout.to_groups(lags <= self.lengths[:, None, None])
-        seen = layout.to_gaussians(group_seen)
+        frames = slice(self.frame(horizon), self.frame(horizon) + self.context)
+        tracks = {name: values[rows, frames] for name, values in self.tracks.items()}
+        groups = {name: values[:, frames] for name, values in self.groups.items()}
+        own = {name: tracks[name] for name in ("means", "axes", "looks")}
+        own |= {name: tracks[name][:, :-1] for name in ("wobbles", "strains")}
+        shared = {name: groups[name][:, :-1] for name in ("shifts", "turns")}
+        if (self.lengths < self.context - 1).any():
+            lags = torch.arange(self.context, device=self.lengths.device)[:, None]
+            group_seen = layout.to_groups(lags <= self.lengths[:, None, None])
+            seen = layout.to_gaussians(group_seen)
+            # A step is seen if the frame that it leads from is.
+            own = {name: values * seen[:, -values.shape[1] :] for name, values in own.items()}
+            shared = {name: values * group_seen[:, 1:] for name, values in shared.items()}
         return Window(
             layout=layout,
             lengths=self.lengths,
-            means=tracks["means"] * seen,
-            axes=quat_to_matrix(tracks["quats"]) * (tracks["scales"] * seen)[..., None, :],
-            looks=tracks["looks"] * seen,
+            axes=own.pop("axes").unflatten(-1, (3, 3)),
             present=(tracks["mass"][:, 0] > 0).float(),
-            wobbles=tracks["wobbles"][:, :-1] * seen[:, 1:],
-            strains=tracks["strains"][:, :-1] * seen[:, 1:],
-            shifts=groups["shifts"][:, :-1] * group_seen[:, 1:],
-            turns=groups["turns"][:, :-1] * group_seen[:, 1:],
             centroids=groups["centroids"][:, 0],
             orientations=groups["orientations"][:, 0].unflatten(-1, (3, 3)),
             radii=groups["radii"][:, 0],
             sizes=groups["sizes"][:, 0],
+            **own,
+            **shared,
         )
+
+    def truth(self, horizon: int) -> tuple[Tensor, Tensor]:
+        """Every track's centre (G, 3) and covariance (G, 3, 3), `horizon` frames after the context."""
+        axes = self.tracks["axes"][:, self.frame(horizon)].unflatten(-1, (3, 3))
+        return self.tracks["means"][:, self.frame(horizon)], axes @ axes.mT
 
     def interval(self, offset: int, steps: int) -> Interval:
         """A segment that starts `offset` frames after the context, with its own actions in order (eq. 20)."""
@@ -67,7 +79,7 @@ class Batch:
         """From the context's slots, groups and scenes to those of the teacher's window at `horizon`."""
         known = (self.futures >= horizon).float()
         in_groups = self.layout.to_groups(known)
-        mass = self.tracks["mass"][:, self.context - 1 + horizon, 0] * self.layout.to_gaussians(in_groups)
+        mass = self.tracks["mass"][:, self.frame(horizon), 0] * self.layout.to_gaussians(in_groups)
         (tracks,) = mass.nonzero(as_tuple=True)
         alive = self.layout.pool_gaussians(mass[:, None])[:, 0] > 0
         return {
@@ -78,7 +90,7 @@ class Batch:
 
 
 def pack(
-    samples: Sequence[tuple[Episode, int, int]],
+    samples: Sequence[Sample],
     context: int,
     horizon: int,
     gaussians: int,
@@ -86,26 +98,27 @@ def pack(
     random: np.random.Generator,
     device: torch.device,
 ) -> Batch:
-    """From (episode, context frame, frames of history) triples, with about `gaussians` sources from each."""
-    offsets = np.arange(1 - context, horizon + 1)
+    """With about `gaussians` sources from each sample."""
+    ats = np.array([at for _, at, _ in samples])
+    lasts = np.array([len(episode.times) - 1 for episode, _, _ in samples])
+    spans = (ats[:, None] + np.arange(horizon, -context, -1)).clip(0, lasts[:, None])
     sources, later, groups, scenes, times, actions = [], [], [], [], [], []
     first_source = first_group = 0
-    for number, (episode, at, _) in enumerate(samples):
-        frames = (at + offsets).clip(0, len(episode.times) - 1)
+    for number, ((episode, _, _), frames) in enumerate(zip(samples, spans, strict=True)):
         is_source = episode.origins == np.arange(len(episode.origins))
-        rows = np.flatnonzero(is_source)
+        (rows,) = is_source.nonzero()
         rows = rows[spread_sample(episode.index[rows], gaussians, random)]
-        sources.append((episode.tracks[rows[:, None], frames], episode.index[rows] + first_group))
+        sources.append((_cut(episode.tracks, rows, frames), episode.index[rows] + first_group))
         if not is_source.all():
             others = np.flatnonzero(~is_source & ((episode.origins < 0) | np.isin(episode.origins, rows)))
             origin, group = episode.origins[others], episode.index[others] + first_group
             origin = np.where(
                 origin < 0, origin - group * slots, first_source + np.searchsorted(rows, origin)
             )
-            later.append((episode.tracks[others[:, None], frames], group, origin))
-        groups.append(episode.groups[:, frames])
+            later.append((_cut(episode.tracks, others, frames), group, origin))
+        groups.append(episode.groups.take(frames, 1))
         scenes += [number] * len(episode.groups)
-        ahead = frames[context - 1 :]
+        ahead = frames[horizon::-1]
         times.append(episode.times[ahead])
         actions.append(None if episode.actions is None else episode.actions[ahead[:-1]])
         first_source, first_group = first_source + len(rows), first_group + len(episode.groups)
@@ -120,11 +133,16 @@ def pack(
         groups=_columns(np.concatenate(groups), GROUP_COLUMNS, device),
         origins=on_device(np.where(origins < 0, first_source - 1 - origins, origins), device),
         lengths=on_device([min(length - 1, at, context - 1) for _, at, length in samples], device),
-        futures=on_device([len(episode.times) - 1 - at for episode, at, _ in samples], device),
+        futures=on_device(lasts - ats, device),
         times=on_device(np.stack(times), device),
         actions=_stacked_actions(actions, device),
         difficulty=on_device(np.stack([episode.difficulty[:horizon] for episode, _, _ in samples]), device),
     )
+
+
+def _cut(tracks: NDArray, rows: NDArray, frames: NDArray) -> NDArray:
+    """`tracks[rows[:, None], frames]`, several times quicker."""
+    return tracks.reshape(-1, tracks.shape[2]).take(rows[:, None] * tracks.shape[1] + frames, 0)
 
 
 def _columns(table: NDArray, widths: dict[str, int], device: torch.device) -> dict[str, Tensor]:
@@ -137,24 +155,3 @@ def _stacked_actions(actions: list[NDArray | None], device: torch.device) -> Ten
     if some is None:
         return None
     return on_device(np.stack([np.zeros_like(some) if each is None else each for each in actions]), device)
-
-
-class Sampler:
-    """Draws context frames evenly from all episodes. A step's batch depends on its seed alone."""
-
-    def __init__(self, episodes: Sequence[Episode], lengths: Sequence[int]) -> None:
-        self._episodes, self._lengths = episodes, lengths
-
-    def draw(self, count: int, horizon: int, random: np.random.Generator) -> list[tuple[Episode, int, int]]:
-        """Where an episode is long enough, the context has its drawn length and a true frame at `horizon`."""
-        samples = []
-        chosen = random.integers(len(self._episodes), size=count)
-        for number, length, place in zip(
-            chosen, random.choice(self._lengths, count), random.random(count), strict=True
-        ):
-            episode = self._episodes[number]
-            start, stop = episode.contexts.start, episode.contexts.stop
-            stop = max(min(stop, len(episode.times) - horizon), start + 1)
-            start = min(max(start, min(length - 1, len(episode.times) // 4)), stop - 1)
-            samples.append((episode, start + int(place * (stop - start)), length))
-        return samples

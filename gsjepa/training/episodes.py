@@ -4,14 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 
 from gsjepa.forecast.groups import known_means
+from gsjepa.geometry.rotations import quat_to_matrix
 from gsjepa.model.kinematics import kinematics
 from gsjepa.scene import Gaussians
 from gsjepa.scene.arrays import as_numpy
 
-TRACK_COLUMNS = {"means": 3, "quats": 4, "scales": 3, "looks": 4, "mass": 1, "wobbles": 3, "strains": 6}
+TRACK_COLUMNS = {"means": 3, "axes": 9, "looks": 4, "mass": 1, "wobbles": 3, "strains": 6}
 GROUP_COLUMNS = {"shifts": 3, "turns": 3, "centroids": 3, "orientations": 9, "radii": 1, "sizes": 1}
 
 # Float32 keeps too few digits of a scene that lies this many of its own sizes from the origin.
@@ -22,16 +24,14 @@ _LEAST_DIFFICULTY = 0.08
 
 @dataclass(frozen=True)
 class Tracks:
-    """T frames of n tracks. A track follows a Gaussian of the context frame, or one of its descendants, or a newborn."""
+    """T frames of n tracks. Each follows a Gaussian of the context frame, a descendant, or a newborn."""
 
     means: NDArray  # (T, n, 3), NaN where the track is absent
     quats: NDArray  # (T, n, 4)
     scales: NDArray  # (T, n, 3)
     looks: NDArray  # (T, n, 4) opacity and colour
     mass: NDArray  # (T, n) what the plans carry from the track's origin to here; 0 where it is absent
-    origins: (
-        NDArray  # (n,) the track that it descends from: itself if in the context frame, -1 - k for slot k
-    )
+    origins: NDArray  # (n,) the track it descends from: itself if in the context frame, -1 - k for slot k
     groups: NDArray  # (n,) labels
 
     @classmethod
@@ -41,11 +41,15 @@ class Tracks:
         def stacked(name: str) -> NDArray:
             return np.stack([as_numpy(getattr(frame, name)) for frame in frames])
 
-        means = np.stack([known_means(frame) for frame in frames])
+        means, quats, scales = map(stacked, ("means", "quats", "scales"))
         looks = np.dstack([stacked("opacities"), stacked("colors")])
+        # Asking each frame for its active rows takes longer than all the rest, so look at all at once first.
+        plain = all(frame.sh is None and frame.existence is None for frame in frames)
+        if not (plain and np.isfinite(sum(values.sum() for values in (means, quats, scales, looks)))):
+            means = np.stack([known_means(frame) for frame in frames])
         present = np.isfinite(means[..., 0]).astype(np.float32)
         groups = as_numpy(frames[-1].columns()["groups"])
-        return cls(means, stacked("quats"), stacked("scales"), looks, present, np.arange(len(groups)), groups)
+        return cls(means, quats, scales, looks, present, np.arange(len(groups)), groups)
 
 
 @dataclass(frozen=True)
@@ -58,6 +62,10 @@ class Episode:
     actions: NDArray | None  # (T, A)
     contexts: range  # the frames to forecast from
     difficulty: NDArray  # (horizons,) the error of the better baseline; losses may count lengths in it
+
+
+Scenes = Sequence[Sequence[Episode]]
+"""The episodes of each scene."""
 
 
 def episode(
@@ -88,12 +96,15 @@ def episode(
         return np.concatenate([np.zeros_like(steps[:, :1]), steps], 1)
 
     present = tracks.mass[..., None] > 0
-    own = [np.nan_to_num(means), tracks.quats, tracks.scales, tracks.looks * present, tracks.mass[..., None]]
+    axes = quat_to_matrix(torch.from_numpy(tracks.quats[:, rows])).numpy() * tracks.scales[:, rows, None]
     own = [
-        *(values[:, rows].swapaxes(0, 1) for values in own),
-        arriving(motion.wobbles[rows]),
-        arriving(motion.strains[rows]),
+        np.nan_to_num(means[:, rows]),
+        axes.reshape(frames, -1, 9),
+        (tracks.looks * present)[:, rows],
+        tracks.mass[:, rows, None],
     ]
+    own = [values.swapaxes(0, 1) for values in own]
+    own += [arriving(motion.wobbles[rows]), arriving(motion.strains[rows])]
     fixed = np.broadcast_to(np.stack([motion.radii, motion.sizes], -1)[:, None], (count, frames, 2))
     shared = [
         arriving(motion.shifts),
@@ -101,8 +112,9 @@ def episode(
         motion.centroids,
         motion.orientations.reshape(count, frames, 9),
     ]
+    table = np.ascontiguousarray(np.concatenate(own, -1, dtype=np.float32))
     return Episode(
-        tracks=np.nan_to_num(np.concatenate(own, -1, dtype=np.float32), nan=1, posinf=1, neginf=1),
+        tracks=np.nan_to_num(table, copy=False, posinf=0, neginf=0),
         groups=np.concatenate([*shared, fixed], -1, dtype=np.float32),
         index=index[rows],
         origins=np.where(origins < 0, origins, np.searchsorted(rows, origins)),
@@ -129,9 +141,8 @@ def _difficulty(means: NDArray, horizons: int) -> NDArray:
     last_steps = np.diff(means, axis=0)
     for horizon in range(1, horizons + 1):
         travel = means[1 + horizon :] - means[1:-horizon]
-        errors = np.linalg.norm([travel, travel - horizon * last_steps[: len(travel)]], axis=-1).reshape(
-            2, -1
-        )
+        misses = np.stack([travel, travel - horizon * last_steps[: len(travel)]])
+        errors = np.sqrt(np.einsum("...i,...i", misses, misses)).reshape(2, -1)
         errors = errors[:, np.isfinite(errors[1])]
         if errors.size:
             static, steady = errors.mean(1)

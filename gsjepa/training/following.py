@@ -1,11 +1,13 @@
 """Tracks through a scene whose rows come and go: the forward-only target tracker of eq. 5."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 from scipy.spatial import KDTree
 
 from gsjepa.forecast.groups import known_means
-from gsjepa.progress import Progress
 from gsjepa.scene import Gaussians
 from gsjepa.scene.arrays import as_numpy
 from gsjepa.tracking import Tracker
@@ -24,14 +26,13 @@ def followed(
     end: int,
     slots: int,
     random: np.random.Generator,
-    progress: Progress,
 ) -> tuple[Tracks, int] | None:
-    """Tracks from the history of frame `at` on towards frame `end`, and how many frames of history they have.
+    """Tracks from the history of frame `at` on towards frame `end`, and their frames of history.
 
     A split's heaviest child carries on its parent's track, and the others start their own. The first `slots`
     newborns of each group get tracks too. None where there is no history or no future to follow.
     """
-    history = list(tracker.history(at, context, progress))
+    history = list(tracker.history(at, context))
     active = np.flatnonzero(as_numpy(history[-1].active))
     if len(history) < 2 or not len(active):
         return None
@@ -40,7 +41,7 @@ def followed(
     origins, groups = np.arange(len(sources)), labels[sources]
     frames, rows, masses = history, [sources] * len(history), [np.ones(len(sources))] * len(history)
     for frame in range(at, end):
-        match = tracker.match(frame, frame + 1, progress)
+        match = tracker.match(frame, frame + 1)
         if match is None:
             break
         target = tracker.scene[frame + 1]
@@ -48,10 +49,9 @@ def followed(
         origins, groups = origins[parents], groups[parents]
         born = np.flatnonzero(as_numpy(match.unmatched_target > 0.5) & as_numpy(target.active))
         if slots and len(born) and (row >= 0).any():
-            means = as_numpy(target.means)
-            for newborn, label in zip(
-                born, groups[row >= 0][KDTree(means[row[row >= 0]]).query(means[born])[1]], strict=True
-            ):
+            means, alive = as_numpy(target.means), row >= 0
+            _, nearest = KDTree(means[row[alive]]).query(means[born])
+            for newborn, label in zip(born, groups[alive][nearest], strict=True):
                 taken = len(np.unique(origins[(groups == label) & (origins < 0)]))
                 if taken < slots:
                     origins, groups = np.append(origins, -1 - taken), np.append(groups, label)
@@ -67,9 +67,7 @@ def followed(
         [_in_tracks(frame, padded(row, -1), groups) for frame, row in zip(frames, rows, strict=True)]
     )
     mass = tracks.mass * np.stack([padded(mass, 0) for mass in masses])
-    return Tracks(tracks.means, tracks.quats, tracks.scales, tracks.looks, mass, origins, groups), len(
-        history
-    )
+    return replace(tracks, mass=mass, origins=origins), len(history)
 
 
 def _lively_sample(
@@ -82,7 +80,7 @@ def _lively_sample(
 
 
 def _carried(
-    plan: NDArray, rows: NDArray, mass: NDArray, active: NDArray
+    plan: csr_array, rows: NDArray, mass: NDArray, active: NDArray
 ) -> tuple[NDArray, NDArray, NDArray]:
     """For the old tracks and then the new: the track each comes from, its next row or -1, and its mass."""
     edges = plan[rows.clip(0)].tocoo()

@@ -4,27 +4,27 @@ import math
 import os
 import signal
 import time
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from copy import deepcopy
+from dataclasses import dataclass, replace
 from pathlib import Path
 from threading import Event, current_thread, main_thread
 
 import torch
-from filelock import FileLock, Timeout
-from torch import distributed
+from torch.utils import deterministic
 
 from gsjepa.errors import InputError
 from gsjepa.model.checkpoint import save_network
-from gsjepa.model.device import choose_device
 from gsjepa.progress import Progress, silent
+from gsjepa.training import processes
+from gsjepa.training.history import History, restore_state, save_state
 from gsjepa.training.preparation import prepare
 from gsjepa.training.run_folder import Recipe, RunFolder
 from gsjepa.training.trainer import Diverged, Trainer
 from gsjepa.training.validation import Validation
 
-_SAVE_SECONDS = 20
+_SAVE_SECONDS = 15
 
 
 @dataclass(frozen=True)
@@ -33,115 +33,126 @@ class Status:
     steps: int
     validation: dict[str, float]  # the latest
     best: float  # the score of the checkpoint that is kept
-    interrupted: bool = False
+    share: float  # of this call's work that is done, whether its steps or its minutes end first
+    seconds: float  # that it took
+    interrupted: bool
 
 
 def train(
     folder: str | os.PathLike[str],
     recipe: Recipe | None = None,
     *,
+    steps: int | None = None,
     device: str = "auto",
     minutes: float = math.inf,
     progress: Progress = silent,
     watch: Callable[[Status], None] = lambda status: None,
 ) -> Status:
-    """Start `recipe` in a new folder or, with no recipe, resume the folder's run. `minutes` limits this call.
+    """Start `recipe` in a new folder or, with no recipe, resume the folder's run.
 
+    `steps` changes the length of the whole run, and `minutes` limits this call.
     Under torchrun every process calls this, and the first one writes.
     """
     deadline = time.monotonic() + 60 * minutes
-    run, resuming = RunFolder(Path(folder).expanduser()), recipe is None
+    run, new = RunFolder(Path(folder).expanduser()), recipe is not None
     with ExitStack() as stack:
-        chosen = choose_device(device)
-        if recipe is not None:
-            run.require_unused()
+        chosen = stack.enter_context(processes.joined(device))
+        leads = processes.rank() == 0
         recipe = recipe or run.read_recipe()
-        if distributed.is_torchelastic_launched():
-            chosen = stack.enter_context(_process_group(chosen))
-        leads = not distributed.is_initialized() or distributed.get_rank() == 0
-        recipe, network, training, held_out = prepare(recipe, resuming and run.state.exists(), progress)
+        recipe = replace(recipe, settings=replace(recipe.settings, steps=steps or recipe.settings.steps))
+        if leads:
+            stack.enter_context(run.claimed(recipe if new else None))
+        stack.enter_context(_repeatable())
+        restoring = not new and run.state.exists()
+        network, training, held_out = prepare(recipe, restoring, progress if leads else silent)
         trainer = Trainer(network, training, recipe.settings, chosen)
+        history = restore_state(run.state, trainer) if restoring else History()
+        if steps is not None and steps < trainer.step:
+            raise InputError(f"{run.path} is already at step {trainer.step:,}; ask for more steps than that.")
         if leads:
-            stack.enter_context(_exclusively(run, None if resuming else recipe))
-        if resuming and run.state.exists():
-            trainer.restore(run.state)
-        if leads:
-            run.rewind_metrics(trainer.step if run.state.exists() else -1)
-        validation = Validation(held_out, recipe.settings, chosen) if leads else None
-        return _Loop(trainer, run, validation).run(deadline, stack.enter_context(_interruptions()), watch)
+            run.write_recipe(recipe)
+            run.rewind_metrics(history.validated)
+        loop = _Loop(trainer, history, run, Validation(held_out, recipe.settings, chosen) if leads else None)
+        return loop.run(deadline, stack.enter_context(_interruptions()), watch)
 
 
 class _Loop:
-    def __init__(self, trainer: Trainer, folder: RunFolder, validation: Validation | None) -> None:
+    def __init__(
+        self, trainer: Trainer, history: History, folder: RunFolder, validation: Validation | None
+    ) -> None:
         """Only the process with a `validation` writes."""
-        self._trainer, self._folder, self._validation = trainer, folder, validation
-        self._losses: dict[str, list[float]] = defaultdict(list)
+        self._trainer, self._history, self._folder, self._validation = trainer, history, folder, validation
         self._latest = next((record["validation"] for record in reversed(folder.metrics())), {})
-        self._saved = time.monotonic()
+        self._best, self._saved = history.best, time.monotonic()
 
     def run(self, deadline: float, interrupted: Event, watch: Callable[[Status], None]) -> Status:
-        trainer, settings = self._trainer, self._trainer.settings
-        if not self._latest:
+        trainer, steps = self._trainer, self._trainer.settings.steps
+        if self._due() or not self._latest:
             self._validate()
-        while trainer.step < settings.steps:
+        first, began = trainer.step, time.monotonic()
+
+        def status() -> Status:
+            seconds = time.monotonic() - began
+            share = max((trainer.step - first) / max(steps - first, 1), seconds / max(deadline - began, 1e-9))
+            return Status(
+                trainer.step, steps, self._latest, self._best, min(share, 1), seconds, interrupted.is_set()
+            )
+
+        stopping = False
+        while trainer.step < steps and not stopping:
             try:
-                for name, value in trainer.advance().items():
-                    self._losses[name].append(value)
+                self._history.add(trainer.advance())
             except Diverged:
-                raise InputError(
-                    f"The loss is not finite at step {trainer.step + 1}, so the run has stopped. "
-                    f"{self._folder.checkpoint} is its last good checkpoint; try a lower learning_rate."
-                ) from None
-            stopping = _anyone(interrupted.is_set() or time.monotonic() > deadline, trainer.device)
-            if stopping or trainer.step % settings.validate_every == 0 or trainer.step == settings.steps:
-                self._validate()
-            elif self._validation is not None and time.monotonic() > self._saved + _SAVE_SECONDS:
+                raise self._divergence("loss", trainer.step + 1) from None
+            # Processes must stop at the same step, or the others would wait for ever.
+            vote = torch.tensor(
+                float(interrupted.is_set() or time.monotonic() > deadline), device=trainer.device
+            )
+            stopping = bool(processes.mean(vote))
+            if stopping or time.monotonic() > self._saved + _SAVE_SECONDS:
                 self._save()
-            watch(Status(trainer.step, settings.steps, self._latest, trainer.best))
-            if stopping:
-                break
-        return Status(trainer.step, settings.steps, self._latest, trainer.best, interrupted.is_set())
+            if stopping or self._due():
+                self._validate()
+            watch(status())
+        return status()
+
+    def _due(self) -> bool:
+        step, settings = self._trainer.step, self._trainer.settings
+        return step > self._history.validated and (
+            step % settings.validate_every == 0 or step == settings.steps
+        )
 
     def _validate(self) -> None:
+        """The checkpoint becomes the better of the present weights and the best in the history."""
+        trainer, history, folder = self._trainer, self._history, self._folder
         if self._validation is None:
             return
-        trainer = self._trainer
         errors = self._validation(trainer.network)
         if not math.isfinite(errors["score"]):
-            raise InputError(
-                f"The validation error is not finite at step {trainer.step}, so the run has stopped. "
-                f"{self._folder.checkpoint} is its last good checkpoint; try a lower learning_rate."
-            )
-        if errors["score"] < trainer.best:
-            trainer.best = errors["score"]
-            save_network(trainer.network, self._folder.checkpoint)
-        losses = {name: sum(values) / len(values) for name, values in self._losses.items()}
-        record = {"step": trainer.step, "steps": trainer.settings.steps, "loss": losses, "validation": errors}
-        self._folder.log(record | {"best": trainer.best})
-        self._latest = errors
-        self._losses.clear()
-        self._save()
+            raise self._divergence("validation error", trainer.step)
+        kept = deepcopy(trainer.network)
+        if errors["score"] >= history.best:
+            kept.load_state_dict(history.weights)
+        self._latest, self._best = errors, min(errors["score"], history.best)
+        save_network(kept, folder.checkpoint)
+        progress = {"step": trainer.step, "steps": trainer.settings.steps}
+        folder.log(progress | {"loss": history.mean_losses(), "validation": errors, "best": self._best})
+        if self._due():
+            self._history = History(self._best, kept.state_dict(), trainer.step)
+            self._save()
 
     def _save(self) -> None:
-        self._trainer.save(self._folder.state)
+        if self._validation is not None:
+            save_state(self._folder.state, self._trainer, self._history)
         self._saved = time.monotonic()
 
-
-@contextmanager
-def _exclusively(run: RunFolder, new: Recipe | None) -> Iterator[None]:
-    try:
-        lock = FileLock(run.path / ".lock", blocking=False).acquire()
-    except Timeout:
-        raise InputError(
-            f"Another process is training in {run.path}; stop it, or choose another folder."
-        ) from None
-    except OSError as error:
-        raise InputError(f"{run.path} cannot be written: {error.strerror}. Choose another folder.") from None
-    with lock:
-        if new is not None:
-            run.require_unused()
-            run.write_recipe(new)
-        yield
+    def _divergence(self, what: str, step: int) -> InputError:
+        checkpoint = self._folder.checkpoint
+        remedy = f"{checkpoint} is its last good checkpoint; start --from it with a lower learning_rate."
+        return InputError(
+            f"The {what} is not finite at step {step:,}, so the run has stopped. "
+            + (remedy if checkpoint.exists() else "Check the scenes, and the model that it starts from.")
+        )
 
 
 @contextmanager
@@ -158,23 +169,14 @@ def _interruptions() -> Iterator[Event]:
 
 
 @contextmanager
-def _process_group(device: torch.device) -> Iterator[torch.device]:
-    if device.type == "cuda":
-        device = choose_device(f"cuda:{os.environ['LOCAL_RANK']}")
-        torch.cuda.set_device(device)
-    else:
-        device = torch.device("cpu")
-    distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
+def _repeatable() -> Iterator[None]:
+    """Otherwise sums over indices come in any order on a GPU, and some do on several threads."""
+    os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
+    before = torch.get_deterministic_debug_mode(), deterministic.fill_uninitialized_memory
+    torch.set_deterministic_debug_mode(max(before[0], 1))
+    deterministic.fill_uninitialized_memory = False
     try:
-        yield device
+        yield
     finally:
-        distributed.destroy_process_group()
-
-
-def _anyone(wants: bool, device: torch.device) -> bool:
-    """Processes must stop at the same step, or the others would wait for ever."""
-    if not distributed.is_initialized():
-        return wants
-    votes = torch.tensor(float(wants), device=device)
-    distributed.all_reduce(votes)
-    return bool(votes)
+        torch.set_deterministic_debug_mode(before[0])
+        deterministic.fill_uninitialized_memory = before[1]

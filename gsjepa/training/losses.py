@@ -10,6 +10,7 @@ from gsjepa.forecast.latent import Latent, token_distance
 from gsjepa.geometry.rotations import matrix_to_rotvec
 from gsjepa.geometry.se3 import about, rigid, se3_distance
 from gsjepa.geometry.spd import affine_invariant_distance, log_cholesky
+from gsjepa.model.decoding import Bank
 from gsjepa.training.settings import Loss
 
 _EPSILON = 1e-12
@@ -39,7 +40,7 @@ class Plan:
         return (mass * values).sum() / (mass.sum() + _EPSILON)
 
     def existence(self, slots: int) -> Tensor:
-        """Eq. 38: the share of each slot's unit mass that real targets take, the rest going to the dustbin."""
+        """Eq. 38: the share of each slot's unit mass that real targets take from the dustbin."""
         return self.mass.new_zeros(slots).index_add(0, self.sources, self.mass.detach()).clamp(max=1)
 
 
@@ -47,18 +48,22 @@ Plans = dict[str, Plan]
 """By level: scene, groups and gaussians."""
 
 
-def hierarchical_distance(a: Latent, b: Latent, plans: Plans) -> Tensor:
-    """Eq. 15, with the levels weighted equally."""
+def hierarchical_distance(a: Latent, b: Latent, plans: Plans | None = None) -> Tensor:
+    """Eq. 15, with the levels weighted equally. With no plans, the same rows correspond."""
     ours, theirs = a.levels(), b.levels()
     terms = [
-        plans[level].mean(token_distance(level, *plans[level].ends(ours[level], theirs[level])))
+        token_distance(level, ours[level], theirs[level]).mean()
+        if plans is None
+        else plans[level].mean(token_distance(level, *plans[level].ends(ours[level], theirs[level])))
         for level in ours
     ]
     return torch.stack(terms).mean()
 
 
-def stop_gradient(latent: Latent) -> Latent:
-    return Latent(**{level: tokens.detach() for level, tokens in latent.levels().items()})
+def two_way_distance(direct: Latent, composed: Latent) -> Tensor:
+    """Eq. 23 with both weights a half. Its two terms are equal, and each passes the gradient to one side."""
+    distance = hierarchical_distance(direct, composed)
+    return (distance + distance.detach()) / 2
 
 
 def representation_penalty(latent: Latent) -> Tensor:
@@ -66,8 +71,8 @@ def representation_penalty(latent: Latent) -> Tensor:
     terms = []
     for tokens in latent.levels().values():
         centred = tokens - tokens.mean(0)
-        variance = centred.square().mean(0)
-        covariance = centred.T @ centred / max(len(tokens) - 1, 1)
+        scatter = centred.T @ centred
+        variance, covariance = scatter.diagonal() / len(tokens), scatter / max(len(tokens) - 1, 1)
         redundancy = (covariance.square().sum() - covariance.diagonal().square().sum()) / tokens.shape[1]
         collapse = (_TARGET_DEVIATION - (variance + 1e-4).sqrt()).relu().square().mean()
         terms.append(collapse + _COVARIANCE_PENALTY * redundancy)
@@ -75,9 +80,10 @@ def representation_penalty(latent: Latent) -> Tensor:
 
 
 def gaussian_distance(offsets: Tensor, ours: Tensor, theirs: Tensor, loss: Loss) -> Tensor:
-    """The bracket of eqs. 37 and 42, from the offsets of centres (E, 3) and two sets of covariances (E, 3, 3)."""
+    """The bracket of eq. 37, from the offsets of centres (E, 3) and two sets of covariances (E, 3, 3)."""
     distance = offsets.norm(dim=-1)
-    total = functional.smooth_l1_loss(distance, torch.zeros_like(distance), reduction="none", beta=loss.huber)
+    huber = functional.smooth_l1_loss(distance, torch.zeros_like(distance), reduction="none", beta=loss.huber)
+    total = loss.centre * huber
     if not loss.covariance:
         return total
     # Apple's MPS has no float64, which flat Gaussians need.
@@ -90,6 +96,12 @@ def gaussian_distance(offsets: Tensor, ours: Tensor, theirs: Tensor, loss: Loss)
         ours, theirs = ours / size, theirs / size
     shapes = functional.smooth_l1_loss(log_cholesky(ours), log_cholesky(theirs), reduction="none").mean(-1)
     return total + loss.covariance * shapes.to(total.device)
+
+
+def bank_distance(a: Bank, b: Bank, unit: Tensor, loss: Loss) -> Tensor:
+    """(G,) the bracket of eq. 42 between the same slots, with lengths in `unit` (M, 1)."""
+    apart = gaussian_distance((a.means - b.means) / a.layout.to_gaussians(unit), a.covars, b.covars, loss)
+    return apart + loss.existence * (a.existence - b.existence).square()
 
 
 def motion_distance(

@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from copy import deepcopy
+from functools import cache
+from statistics import fmean
 
 import torch
 from torch import Tensor, nn
@@ -9,20 +11,22 @@ from torch import Tensor, nn
 from gsjepa.forecast.routes import Partition
 from gsjepa.model.decoding import Bank
 from gsjepa.model.network import Network
-from gsjepa.model.window import Window
 from gsjepa.training.batches import Batch
 from gsjepa.training.losses import (
-    Plan,
     Plans,
+    bank_distance,
     gaussian_distance,
     hierarchical_distance,
     motion_distance,
     representation_penalty,
-    stop_gradient,
+    two_way_distance,
 )
 from gsjepa.training.priors import Structure
-from gsjepa.training.routes import Cut, length_unit, travel
+from gsjepa.training.routes import Cut, Departure, length_unit
 from gsjepa.training.settings import Loss
+
+Parts = dict[str, list[Tensor]]
+"""By the name of its weight, the values that a term is the mean of."""
 
 
 class Objective(nn.Module):
@@ -41,88 +45,85 @@ class Objective(nn.Module):
 
     def forward(self, batch: Batch, route: Partition) -> tuple[Tensor, dict[str, Tensor]]:
         """The weighted total, and each term before its weight. A term with no weight is not computed."""
-        network, loss = self.network, self.loss
-        window = batch.window()
-        state, bank = network.encoder(window), network.bank(window)
-        cuts = travel(network, batch, state, bank, route)
-        parts: dict[str, list[Tensor]] = defaultdict(list)
-        structure = Structure.of(window) if loss.rigid or loss.smooth or loss.static else None
-        same = {
-            "scene": Plan.identity(bank.means.new_ones(batch.layout.scenes)),
-            "groups": Plan.identity(bank.means.new_ones(len(bank.centroids))),
-            "gaussians": Plan.identity(torch.ones_like(bank.existence)),
-        }
-        discounts = []
-        for cut in cuts:
-            future, plans = batch.window(cut.horizon), batch.plans(cut.horizon)
-            scored = loss.every_cut or cut is cuts[-1]
-            direct = network.latent(cut.direct.state, state)
-            composed = direct if cut is cuts[0] else network.latent(cut.composed.state, state)
-            if loss.path or (loss.endpoint and scored):
+        start = Departure.of(self.network, batch, self.loss.jitter)
+        cuts = start.travel(route)
+        plans = [batch.plans(cut.horizon) for cut in cuts]
+        units = [batch.layout.to_groups(length_unit(batch, cut.horizon, self.loss.relative)) for cut in cuts]
+        parts = self._latent_terms(start, cuts, plans) | self._geometry(batch, cuts, plans, units)
+        parts |= self._priors(batch, cuts, units) | self._geometry_composition(batch, cuts[-1], units[-1])
+        terms = {name: torch.stack(values).mean() for name, values in parts.items() if values}
+        weighted = [getattr(self.loss, name) * term for name, term in terms.items()]
+        return sum(weighted, start.bank.means.new_zeros(())), terms
+
+    def _latent_terms(self, start: Departure, cuts: list[Cut], plans: list[Plans]) -> Parts:
+        """Eqs. 16, 21, 23 and 48."""
+        loss, last = self.loss, cuts[-1]
+        latent = cache(lambda place: self.network.latent(place.state, start.state))
+        scored = [cut.horizon for cut in cuts if loss.endpoint and (loss.every_cut or cut is last)]
+        discounts = {horizon: loss.discount ** (horizon - scored[0]) for horizon in scored}
+        parts: Parts = defaultdict(list)
+        for cut, plan in zip(cuts, plans, strict=True):
+            if loss.path or cut.horizon in scored:
                 with torch.no_grad():
-                    target = network.latent(self.teacher(future), state)
-                parts["path"].append(hierarchical_distance(composed, target, plans))
-                if scored:
-                    discounts.append(loss.discount ** (cut.horizon - 1))
-                    parts["endpoint"].append(hierarchical_distance(direct, target, plans))
-            if loss.composition and cut is not cuts[0]:
-                both_ways = ((direct, stop_gradient(composed)), (composed, stop_gradient(direct)))
-                parts["composition"] += [
-                    hierarchical_distance(ours, fixed, same) for ours, fixed in both_ways
-                ]
+                    target = self.network.latent(self.teacher(start.batch.window(cut.horizon)), start.state)
+            if loss.path:
+                parts["path"].append(hierarchical_distance(latent(cut.composed), target, plan))
+            if cut.horizon in scored:
+                weight = discounts[cut.horizon] / fmean(discounts.values())
+                known = loss.path and cut.composed is cut.direct
+                distance = (
+                    parts["path"][-1] if known else hierarchical_distance(latent(cut.direct), target, plan)
+                )
+                parts["endpoint"].append(weight * distance)
+            if loss.composition and cut.composed is not cut.direct:
+                parts["composition"].append(two_way_distance(latent(cut.direct), latent(cut.composed)))
+        if loss.representation:
+            parts["representation"] = [representation_penalty(latent(each)) for each in (start, last.direct)]
+        return parts
 
-            unit = bank.layout.to_groups(length_unit(batch, cut.horizon, loss.relative))
-            if scored or loss.composed_geometry:
-                error = self._geometry(cut.direct.bank, future, plans, unit)
-                if loss.composed_geometry and cut is not cuts[0]:
-                    error = (error + self._geometry(cut.composed.bank, future, plans, unit)) / 2
-                parts["geometry"].append(error)
-            for arrival in (cut.direct, cut.composed) if structure else ():
-                assert structure is not None
-                lengths = bank.layout.to_gaussians(unit)
-                for name, value in structure.penalties(
-                    arrival.source, arrival.bank, arrival.increment, lengths
-                ).items():
-                    parts[name].append(value)
+    def _geometry(self, batch: Batch, cuts: list[Cut], plans: list[Plans], units: list[Tensor]) -> Parts:
+        """Eq. 39, with the routes averaged at each cut."""
+        errors = []
+        for cut, plan, unit in zip(cuts, plans, units, strict=True) if self.loss.geometry else ():
+            both = self.loss.composed_geometry and cut.composed is not cut.direct
+            banks = [cut.direct.bank, cut.composed.bank] if both else [cut.direct.bank]
+            truth = batch.truth(cut.horizon)
+            errors.append(torch.stack([self._error(bank, *truth, plan, unit) for bank in banks]).mean())
+        return {"geometry": errors}
 
-        parts["representation"] = [
-            representation_penalty(each) for each in (network.latent(state, state), direct)
-        ]
-        terms = {name: torch.stack(values).mean() for name, values in parts.items()}
-        if discounts:
-            weights = unit.new_tensor(discounts)
-            terms["endpoint"] = torch.stack(parts["endpoint"]) @ weights / weights.sum()
-        if len(cuts) > 1:
-            terms |= self._geometry_composition(cuts[-1], window, unit)
-        return torch.stack([getattr(loss, name) * term for name, term in terms.items()]).sum(), terms
-
-    def _geometry(self, bank: Bank, future: Window, plans: Plans, unit: Tensor) -> Tensor:
+    def _error(self, bank: Bank, means: Tensor, covars: Tensor, plans: Plans, unit: Tensor) -> Tensor:
         """Eq. 37."""
-        plan, axes = plans["gaussians"], future.axes[:, 0]
-        offsets = (
-            torch.sub(*plan.ends(bank.means, future.means[:, 0]))
-            / bank.layout.to_gaussians(unit)[plan.sources]
-        )
-        total = plan.mean(gaussian_distance(offsets, *plan.ends(bank.covars, axes @ axes.mT), self.loss))
+        plan, layout = plans["gaussians"], bank.layout
+        offsets = torch.sub(*plan.ends(bank.means, means)) / layout.to_gaussians(unit)[plan.sources]
+        total = plan.mean(gaussian_distance(offsets, *plan.ends(bank.covars, covars), self.loss))
         if self.network.config.existence:
-            known = bank.layout.to_gaussians(
-                bank.layout.to_groups(plans["scene"].existence(bank.layout.scenes))
-            )
+            known = layout.to_gaussians(layout.to_groups(plans["scene"].existence(layout.scenes)))
             truth, guess = plan.existence(len(known)), bank.existence.clamp(1e-6, 1 - 1e-6)
             surprise = -(truth * guess.log() + (1 - truth) * (1 - guess).log())
             total = total + self.loss.existence * (surprise * known).sum() / known.sum().clamp(min=1)
         return total
 
-    def _geometry_composition(self, cut: Cut, window: Window, unit: Tensor) -> dict[str, Tensor]:
+    def _priors(self, batch: Batch, cuts: list[Cut], units: list[Tensor]) -> Parts:
+        """Eq. 47, over the direct intervals and the composed segments."""
+        parts: Parts = defaultdict(list)
+        if self.loss.rigid or self.loss.smooth or self.loss.static:
+            structure = Structure.of(batch.window())
+            for cut, unit in zip(cuts, units, strict=True):
+                for leg in (cut.direct, cut.composed):
+                    lengths = leg.bank.layout.to_gaussians(unit)
+                    for name, value in structure.penalties(
+                        leg.source, leg.bank, leg.increment, lengths
+                    ).items():
+                        parts[name].append(value)
+        return parts
+
+    def _geometry_composition(self, batch: Batch, cut: Cut, unit: Tensor) -> Parts:
         """Eq. 43. Both routes move the same slots, so their plan is the identity."""
-        terms, direct, composed = {}, cut.direct.bank, cut.composed.bank
-        if self.loss.se3:
-            motions = cut.direct.motion, cut.composed.motion
-            terms["se3"] = motion_distance(*motions, window.centroids, unit, window.radii, self.loss).mean()
-        if self.loss.match:
-            offsets = (direct.means - composed.means) / direct.layout.to_gaussians(unit)
-            apart = gaussian_distance(offsets, direct.covars, composed.covars, self.loss)
-            terms["match"] = (
-                apart + self.loss.existence * (direct.existence - composed.existence).square()
-            ).mean()
-        return terms
+        parts: Parts = {}
+        if self.loss.se3 and cut.composed is not cut.direct:
+            centroids, radii = cut.direct.source.centroids, batch.groups["radii"][:, 0]
+            apart = motion_distance(cut.direct.motion, cut.composed.motion, centroids, unit, radii, self.loss)
+            parts["se3"] = [apart.mean()]
+        if self.loss.match and cut.composed is not cut.direct:
+            parts["match"] = [bank_distance(cut.direct.bank, cut.composed.bank, unit, self.loss).mean()]
+        return parts

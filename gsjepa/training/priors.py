@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import torch
+from scipy.spatial import KDTree
 from torch import Tensor
 
 from gsjepa.model.decoding import Bank, Increment
 from gsjepa.model.window import Window
+from gsjepa.scene.arrays import as_numpy
 from gsjepa.training.losses import Plan
 
 # A group is rigid if its Gaussians' own motion is under this share of its pace.
@@ -25,11 +28,7 @@ class Structure:
     def of(cls, window: Window) -> "Structure":
         layout, means = window.layout, window.means[:, 0]
         rows = torch.arange(len(means), device=means.device)
-        apart = torch.cdist(means, means, compute_mode="donot_use_mm_for_euclid_dist")
-        apart = apart.masked_fill(
-            (layout.group[:, None] != layout.group) | (rows[:, None] == rows), torch.inf
-        )
-        gap, nearest = apart.min(1)
+        gap, nearest = _nearest_in_group(means, layout.group)
 
         own = window.wobbles.flatten(1)
         wobble = own.norm(dim=1, keepdim=True)
@@ -47,15 +46,25 @@ class Structure:
 
     def penalties(self, before: Bank, after: Bank, increment: Increment, unit: Tensor) -> dict[str, Tensor]:
         """For one decoded interval, with lengths in `unit` (G, 1)."""
-        stretch = _spans(after.means / unit, self.rigid).norm(dim=1) - _spans(
-            before.means / unit, self.rigid
-        ).norm(dim=1)
+        spans = [_spans(bank.means / unit, self.rigid).norm(dim=1) for bank in (after, before)]
         drift = ((after.means - before.means) / unit)[self.still.sources]
         return {
-            "rigid": self.rigid.mean(stretch.square()),
+            "rigid": self.rigid.mean((spans[0] - spans[1]).square()),
             "smooth": self.alike.mean(_spans(increment.residual / unit, self.alike).square().sum(1)),
             "static": self.still.mean(drift.square().sum(1)),
         }
+
+
+def _nearest_in_group(means: Tensor, groups: Tensor) -> tuple[Tensor, Tensor]:
+    """Each row's distance to its nearest neighbour, and that row. One that is alone is infinitely far."""
+    points, own = as_numpy(means).astype(float), np.arange(len(means))
+    # A fourth coordinate sets the groups farther apart than any two points.
+    width = 2 * np.ptp(points) + 1
+    points = np.c_[points, 2 * width * as_numpy(groups)]
+    gaps, found = KDTree(points).query(points, 2, distance_upper_bound=width)
+    other = np.where(found[:, 1] == own, found[:, 0], found[:, 1])
+    nearest = np.where(np.isfinite(gaps[:, 1]), other, own)
+    return means.new_tensor(gaps[:, 1]), groups.new_tensor(nearest)
 
 
 def _spans(values: Tensor, pairs: Plan) -> Tensor:

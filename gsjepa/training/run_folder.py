@@ -1,9 +1,14 @@
 """A run on disk: its recipe, its metrics, its best checkpoint, and the state that resumes it."""
 
 import json
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
+
+from filelock import FileLock, Timeout
 
 from gsjepa.atomic import atomic_write
 from gsjepa.errors import InputError
@@ -21,6 +26,7 @@ class Recipe:
     scenes: tuple[str, ...] = ()  # paths; with none, the run uses generated worlds
     start: str | None = None  # the model to fine-tune
     until: int | None = None  # the last frame of each scene that may be used
+    preset: str | None = None  # that the settings began from
 
 
 @dataclass(frozen=True)
@@ -51,6 +57,34 @@ class RunFolder:
         if self.path.exists() and (not self.path.is_dir() or any(self.path.glob("[!.]*"))):
             raise InputError(f"{self.path} exists and is not an empty folder; choose another for the run.")
 
+    @contextmanager
+    def claimed(self, new: Recipe | None) -> Iterator[None]:
+        """For this process alone to write in. A `new` run that is refused before its first save is undone."""
+        if new is not None:
+            self.require_unused()
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            lock = FileLock(self.path / ".lock", blocking=False).acquire()
+        except Timeout:
+            raise InputError(
+                f"Another process is training in {self.path}; stop it, or choose another folder."
+            ) from None
+        except OSError as error:
+            raise self._unwritable(error) from None
+        with lock:
+            if new is not None:
+                self.require_unused()
+                self.write_recipe(new)
+            for leftover in self.path.glob(".writing-*"):
+                shutil.rmtree(leftover, ignore_errors=True)
+            try:
+                yield
+            except InputError:
+                if new is not None and not self.checkpoint.exists():
+                    self.recipe_file.unlink()
+                    self.metrics_file.unlink(missing_ok=True)
+                raise
+
     def write_recipe(self, recipe: Recipe) -> None:
         with atomic_write(self.recipe_file) as temporary:
             temporary.write_text(
@@ -61,28 +95,40 @@ class RunFolder:
         try:
             stored = json.loads(self.recipe_file.read_text("utf-8"))
             newer = stored["version"] > _VERSION
-            settings, scenes, start, until = (
-                stored[name] for name in ("settings", "scenes", "start", "until")
-            )
+            settings, scenes = dict(stored["settings"]), tuple(stored["scenes"])
+            rest = stored["start"], stored["until"], stored.get("preset")
         except (OSError, ValueError, KeyError, TypeError):
             raise InputError(
                 f"{self.path} holds no run to resume; give a folder that `gsjepa train` wrote."
             ) from None
         if newer:
             raise InputError(f"{self.path} was written by a newer gsjepa; upgrade to resume it.")
-        return Recipe(changed(Settings(), settings, str(self.recipe_file)), tuple(scenes), start, until)
+        return Recipe(changed(Settings(), settings, str(self.recipe_file)), scenes, *rest)
 
     def metrics(self) -> list[dict[str, Any]]:
         """One record a validation. A line that is still being written is left out."""
-        text = self.metrics_file.read_text("utf-8") if self.metrics_file.exists() else ""
-        return [json.loads(line) for line in text.split("\n")[:-1]]
+        try:
+            text = self.metrics_file.read_text("utf-8") if self.metrics_file.exists() else ""
+            return [json.loads(line) for line in text.split("\n")[:-1] if line.strip()]
+        except (OSError, ValueError):
+            raise InputError(
+                f"{self.metrics_file} cannot be read as JSON Lines; mend or remove it."
+            ) from None
 
     def log(self, record: dict[str, Any]) -> None:
-        with self.metrics_file.open("a", encoding="utf-8") as file:
-            file.write(json.dumps(record) + "\n")
+        try:
+            with self.metrics_file.open("a", encoding="utf-8") as file:
+                file.write(json.dumps(record) + "\n")
+        except OSError as error:
+            raise self._unwritable(error) from None
 
     def rewind_metrics(self, step: int) -> None:
-        """Forget what was logged after the state that a killed run resumes from."""
+        """Forget what was logged after the last validation that a resumed run remembers."""
         kept = "".join(json.dumps(record) + "\n" for record in self.metrics() if record["step"] <= step)
         with atomic_write(self.metrics_file) as temporary:
             temporary.write_text(kept, "utf-8")
+
+    def _unwritable(self, error: OSError) -> InputError:
+        return InputError(
+            f"{self.path} cannot be written: {error.strerror}. Choose another folder, or make room."
+        )

@@ -1,10 +1,11 @@
 """Everything that decides a training run. Loading this does not load torch."""
 
+import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, is_dataclass, replace
 from difflib import get_close_matches
-from math import inf, isfinite
+from math import inf
 from pathlib import Path
 from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
@@ -15,45 +16,25 @@ T = TypeVar("T")
 
 PRESETS = Path(__file__).parent / "presets"
 
+# Such as .5 and 1., which TOML does not allow.
+_NUMBER = re.compile(r"(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+
 
 @dataclass(frozen=True)
 class Data:
-    worlds: dict[str, float] = field(
-        default_factory=dict
-    )  # generated worlds and their shares, if no scene is given
+    worlds: dict[str, float] = field(default_factory=dict)  # names and shares, used if no scene is given
     scenes: int = within(6000, 1, 1_000_000)  # generated for training
     validation_scenes: int = within(192, 1, 100_000)
     motion: str = ""  # a folder of BVH files, for the world `people`
     exclude: tuple[str, ...] = ()  # patterns of file names in it that are kept for testing
-    held_out: float = within(
-        0.15, 0.01, 0.9
-    )  # the share of the user's scenes, or of one scene's time, that validates
+    held_out: float = within(0.15, 0.01, 0.9)  # of the user's scenes, or of one scene's time
     matcher: bool = False  # ignore ids and find correspondence by transport
     actions: bool = True  # use the actions of scenes that have them
     gaussians: int = within(16, 1, 100_000)  # tokens drawn from a scene; more if it has more groups
-    lengths: tuple[int, ...] = (
-        2,
-        3,
-        4,
-        4,
-        4,
-        5,
-        6,
-        8,
-        8,
-        8,
-        8,
-        8,
-    )  # frames of context, drawn for each sample
+    lengths: tuple[int, ...] = (2, 3, 4, 4, 4, 5, 6, 8, 8, 8, 8, 8)  # of context, drawn for each sample
     full_windows: bool = False  # use only context frames with all of their history and their longest route
-    routes: tuple[tuple[int, ...], ...] = (
-        (1,),
-        (1, 1),
-        (2, 2),
-        (1, 1, 2),
-        (4, 4),
-        (2, 2, 4),
-    )  # one is drawn a step
+    in_epochs: bool = False  # go through every context frame once, in a new order, before any comes again
+    routes: tuple[tuple[int, ...], ...] = ((1,), (1, 1), (2, 2), (1, 1, 2), (4, 4), (2, 2, 4))  # one a step
     cycle_horizons: bool = False  # horizons take turns, and the route is drawn among theirs (D.2)
 
 
@@ -63,20 +44,20 @@ class Loss:
 
     endpoint: float = 0.05
     discount: float = within(0.9, 1e-6, 1)  # the gamma of eq. 17
-    every_cut: bool = True  # direct forecasts are scored at each cut, not only at the end
+    every_cut: bool = True  # the endpoint loss counts each cut of the route, not only its end
     path: float = 0.05
     composition: float = 0.05
     geometry: float = 1.0
     composed_geometry: bool = True
     relative: bool = True  # lengths count in units of each scene's baseline error
-    huber: float = within(0.02, 1e-9, inf)
+    centre: float = 1.0  # weighs a Huber penalty of slope 1
+    huber: float = within(0.02, 1e-9, inf)  # its threshold
     covariance: float = 0.01
     covariance_distance: Literal["affine-invariant", "log-cholesky"] = "affine-invariant"
+    jitter: float = 0.0  # added to decoded variances between the segments of a route (D.3)
     existence: float = 1.0
     se3: float = 0.05
-    se3_distance: Literal["twist", "controlled"] = (
-        "twist"  # eq. 41 about the centroid, or D.3's about the origin
-    )
+    se3_distance: Literal["twist", "controlled"] = "twist"  # eq. 41 about the centroid, or that of D.3
     match: float = 0.1
     rigid: float = 0.0
     smooth: float = 0.0
@@ -89,6 +70,7 @@ class Settings:
     seed: int = within(0, 0, 2**32)
     steps: int = within(20_000, 1, inf)
     batch: int = within(32, 1, 100_000)  # samples a step, in each process
+    optimiser: Literal["adamw", "soap"] = "adamw"
     learning_rate: float = 2e-3
     final_learning_rate: float = 1e-5
     warm_up: int = 100
@@ -135,7 +117,7 @@ def parse_assignment(text: str) -> dict[str, Any]:
     try:
         changes = tomllib.loads(f"value = {value}")["value"]
     except tomllib.TOMLDecodeError:
-        changes = value
+        changes = float(value) if _NUMBER.fullmatch(value) else value
     for part in reversed(name.strip().split(".")):
         changes = {part: changes}
     return changes
@@ -175,12 +157,7 @@ def _converted(value: Any, kind: Any, low: float, high: float) -> Any:
             raise ValueError("a table of names and values")
         return {name: _converted(item, parts[1], low, high) for name, item in value.items()}
     elif kind in (int, float):
-        if (
-            type(value) not in (int, float)
-            or not isfinite(value)
-            or kind(value) != value
-            or not low <= value <= high
-        ):
+        if type(value) not in (int, float) or not low <= value <= min(high, 1e300) or kind(value) != value:
             span = f"of {low:g} or more" if high == inf else f"from {low:g} to {high:g}"
             raise ValueError(f"a {'whole ' * (kind is int)}number {span}")
         return kind(value)

@@ -1,15 +1,14 @@
 """Accuracy on held-out episodes, which alone chooses the checkpoint (D.1.3)."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import torch
 
 from gsjepa.forecast.routes import PRIMARY_ROUTES
 from gsjepa.model.network import Network
-from gsjepa.training.batches import Batch, Sampler, pack
-from gsjepa.training.episodes import Episode
-from gsjepa.training.routes import length_unit, travel
+from gsjepa.training.batches import Batch, pack
+from gsjepa.training.episodes import Scenes
+from gsjepa.training.routes import Departure, length_unit
+from gsjepa.training.sampling import drawn, every_sample
 from gsjepa.training.settings import Settings
 
 _HORIZONS = (1, 2, 4, 8)
@@ -17,14 +16,14 @@ _BATCH = 64
 
 
 class Validation:
-    def __init__(self, episodes: Sequence[Episode], settings: Settings, device: torch.device) -> None:
+    def __init__(self, scenes: Scenes, settings: Settings, device: torch.device) -> None:
         data, model = settings.data, settings.model
-        self._relative = settings.loss.relative
+        self._relative, self._jitter = settings.loss.relative, settings.loss.jitter
         self._horizons = [horizon for horizon in _HORIZONS if horizon <= max(map(sum, data.routes))]
         random, longest = np.random.default_rng(settings.seed), self._horizons[-1]
-        samples = [(each, at, model.context) for each in episodes for at in each.contexts]
+        samples = every_sample(scenes, model.context)
         if len(samples) > settings.validation_samples:
-            samples = Sampler(episodes, data.lengths).draw(settings.validation_samples, longest, random)
+            samples = drawn(scenes, data.lengths, settings.validation_samples, longest, random)
         self._batches = [
             pack(
                 samples[start : start + _BATCH],
@@ -48,19 +47,18 @@ class Validation:
         return {"score": (direct + composed) / 2, **errors}
 
     def _sums(self, network: Network, batch: Batch) -> torch.Tensor:
-        """(horizons, 5): the summed errors of both routes and both baselines, and the mass they are summed over."""
-        window = batch.window()
-        state, bank = network.encoder(window), network.bank(window)
+        """(horizons, 5): the summed errors of both routes and both baselines, and the mass behind them."""
+        window, start = batch.window(), Departure.of(network, batch, self._jitter)
         now = window.means[:, 0]
-        velocity = (now - window.means[:, 1]) * (batch.tracks["mass"][: batch.sources, batch.context - 2] > 0)
+        velocity = (now - window.means[:, 1]) * (batch.tracks["mass"][: batch.sources, batch.frame(-1)] > 0)
         rows = []
         for horizon in self._horizons:
-            end = travel(network, batch, state, bank, PRIMARY_ROUTES[horizon])[-1]
+            end = start.travel(PRIMARY_ROUTES[horizon])[-1]
             plan = batch.plans(horizon)["gaussians"]
             # The baselines cannot forecast births, so nobody is scored on them.
             old = plan.sources < batch.sources
             sources, mass = plan.sources[old], plan.mass[old]
-            truth = batch.tracks["means"][plan.targets[old], batch.context - 1 + horizon]
+            truth = batch.tracks["means"][plan.targets[old], batch.frame(horizon)]
             unit = window.layout.to_gaussians(
                 window.layout.to_groups(length_unit(batch, horizon, self._relative))
             )
