@@ -1,14 +1,15 @@
 """What every view provides."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from typing import ClassVar
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
 
 from psygnal import Signal
 
 from gsviewer.inspection.panes import Pane
 from gsviewer.inspection.session import Session
 from gsviewer.inspection.tables import Table
+from gsviewer.inspection.views.offers import Command, Demo, Export
 
 
 class View(ABC):
@@ -18,6 +19,7 @@ class View(ABC):
     title: ClassVar[str]
     meaning: ClassVar[str]
     rate: ClassVar[int]  # stops a second when playing, until the user chooses
+    demos: ClassVar[tuple[Demo, ...]] = ()
 
     changed = Signal()  # emitted by the view when its own state changes what the methods below return
 
@@ -58,3 +60,21 @@ class View(ABC):
     def loop(self) -> Sequence[int]:
         """The frames that playing steps through."""
         return self.stops()
+
+    def commands(self) -> tuple[Command, ...]:
+        """Asked for once."""
+        return ()
+
+    def exports(self) -> tuple[Export, ...]:
+        """What can be written just now, besides `tables()`."""
+        return ()
+
+    def state(self) -> dict[str, Any]:
+        """The view's own choices as plain JSON values. A `Path` or a `Model` may stand anywhere in them."""
+        return {}
+
+    def restore(self, state: Mapping[str, Any]) -> None:  # noqa: B027 - a view may have no state
+        """Takes what `state()` gave in any release, so keys may be missing. Called just after `enter()`.
+
+        A `Path` comes back as one. A `Model` comes back as a name for `Model(...)`, or as None if it is code.
+        """

@@ -1,8 +1,9 @@
 """The places in the window that a view may fill."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QGraphicsView, QWidget
 
 from gsviewer.ui.timeline import Track
 
@@ -13,3 +14,4 @@ class Panels:
     below: QWidget | None = None  # under the viewports, in a splitter
     controls: QWidget | None = None  # a row above the timeline
     track: Track = field(default_factory=Track)  # on the timeline
+    plots: Callable[[], Mapping[str, QGraphicsView]] = dict  # by title: those that can be exported now
