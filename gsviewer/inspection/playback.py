@@ -28,7 +28,7 @@ class Playback:
 
     def advance(self) -> None:
         """The next stop of the loop, and its first after its last."""
-        if loop := self._view.value.loop():
+        if (loop := self._view.value.loop()) and not self._view.value.catching_up():
             self._frame.set(loop[bisect_right(loop, self._frame.value) % len(loop)])
 
     def step(self, count: int) -> None:

@@ -110,6 +110,7 @@ class Menus:
         if session.jobs.cancellable:
             session.jobs.cancel()
         else:
+            self._inspector.view.value.deselect()
             session.selection.set(Selection())
             session.notice.set(None)
 

@@ -2,7 +2,15 @@
 
 from PySide6.QtCore import QEvent, QSize, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
-from PySide6.QtWidgets import QAbstractButton, QAbstractSlider, QMainWindow, QSplitter, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractSlider,
+    QMainWindow,
+    QSplitter,
+    QStackedWidget,
+    QVBoxLayout,
+    QWidget,
+)
 
 from gsviewer.inspection.inspector import Inspector
 from gsviewer.inspection.palette import Theme
@@ -63,7 +71,9 @@ class Window(QMainWindow):
         self._pictures.setStretchFactor(0, 1)
         across = QSplitter(handleWidth=1)
         across.addWidget(self._pictures)
-        across.addWidget(self.sidebar)
+        self._sidebars = QStackedWidget()
+        self._sidebars.addWidget(self.sidebar)
+        across.addWidget(self._sidebars)
         across.setCollapsible(0, False)
         across.setStretchFactor(0, 1)
         across.setSizes([1000, self.sidebar.minimumWidth() + 24])
@@ -94,6 +104,8 @@ class Window(QMainWindow):
             )
             if made.side:
                 self.sidebar.panels.addWidget(made.side)
+            if made.sidebar:
+                self._sidebars.addWidget(made.sidebar)
             if made.below:
                 self._pictures.addWidget(made.below)
             if made.controls:
@@ -103,6 +115,7 @@ class Window(QMainWindow):
         for name, panels in self.panels.items():
             for widget in filter(None, (panels.side, panels.below, panels.controls)):
                 widget.setVisible(name == view.name)
+        self._sidebars.setCurrentWidget(self.panels[view.name].sidebar or self.sidebar)
         self.transport.timeline.track = self.panels[view.name].track
         self.transport.timeline.update()
 

@@ -53,6 +53,13 @@ class View(ABC):
         """False while its first result is on its way."""
         return True
 
+    def catching_up(self) -> bool:
+        """True while playing should wait for this frame's result."""
+        return False
+
+    def deselect(self) -> None:  # noqa: B027 (most views have no selection of their own)
+        """The user has asked to select nothing."""
+
     def stops(self) -> Sequence[int]:
         """The frames that the timeline can rest on, in order."""
         return range(self.session.length)

@@ -14,4 +14,5 @@ class Panels:
     below: QWidget | None = None  # under the viewports, in a splitter
     controls: QWidget | None = None  # a row above the timeline
     track: Track = field(default_factory=Track)  # on the timeline
+    sidebar: QWidget | None = None  # in place of the whole sidebar
     plots: Callable[[], Mapping[str, QGraphicsView]] = dict  # by title: those that can be exported now
