@@ -49,7 +49,7 @@ class Network(nn.Module, ABC):
 
     @abstractmethod
     def latent(self, state: Any, context: Any) -> Latent:
-        """The tokens that losses compare, on the scale of the state `context` that the forecast began from."""
+        """The tokens that losses compare, on the scale of the state `context` that the route began from."""
 
     @abstractmethod
     def forecaster(self, name: str) -> Forecaster:
