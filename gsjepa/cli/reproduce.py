@@ -7,6 +7,7 @@ from typing import Annotated
 
 from typer import Option, Typer
 
+from gsjepa.cli.reproduce_forecasts import composition, geometry
 from gsjepa.cli.running import progress_bar
 
 reproduce = Typer(no_args_is_help=True, rich_markup_mode=None)
@@ -48,3 +49,7 @@ def correspondence(
     print(f"\n{repetitions} repetitions of {trials} trials. Where the paper leaves a setting open, we chose:")
     for choice in CHOICES:
         print(f"- {choice}")
+
+
+for command in (composition, geometry):
+    reproduce.command()(command)

@@ -157,13 +157,11 @@ def find_candidates(
     scorer = scorer.measured_on(anchors.placements, anchors.targets)
     scorer = replace(scorer, groups=scorer.groups.learned(anchors.placements, anchors.targets))
     sources, targets = loose_rows(scorer, anchors, *free)
-    others, gains = alternatives(a, motion, scorer.placed, scorer.variance, sources)
-    scorer = replace(
-        scorer,
-        placed=scorer.placed + others,
-        variance=np.concatenate([scorer.variance, scorer.variance[others.rows] * gains]),
-        doubt=np.zeros(len(rows) + len(gains), np.float32),
-    )
+    others, gains = alternatives(a, motion, scorer.placed, scorer.variance, anchors.placements, sources)
+    placed, misses = scorer.placed + others, scorer.misses(anchors.placements, anchors.targets)
+    variance = position_noise(a, placed.rows, placed.patches, anchors.placements, misses)
+    variance[len(rows) :] *= gains
+    scorer = replace(scorer, placed=placed, variance=variance, doubt=np.zeros_like(variance))
 
     # What is left over is sparse, so these edges reach much farther.
     placements, targets = np.flatnonzero(sources[scorer.placed.rows]), np.flatnonzero(targets)

@@ -46,7 +46,7 @@ def find_motion(
     around = tree.order[nearest(tree, centres, _AROUND + 1)[0][:, 1:]]
     adjacent = around[:, :_ADJACENT]
     field = Field(_REST.repeat(len(sizes), 0), np.full(len(sizes), -1.0), np.full(len(known), -1))
-    chance = 1.5 + 0.5 * (len(problem.bounds) - 1)
+    chance = 1.2 + 0.5 * (len(problem.bounds) - 1)
 
     def offer(patches: Rows, offers: Rows, motions: Floats) -> Mask:
         before = field.scores.copy()

@@ -37,11 +37,11 @@ def own_placements(a: Cloud, motion: Motion) -> Placements:
 
 
 def alternatives(
-    a: Cloud, motion: Motion, own: Placements, variance: Floats, loose: Mask
+    a: Cloud, motion: Motion, own: Placements, variance: Floats, anchored: Rows, loose: Mask
 ) -> tuple[Placements, Floats]:
-    """For `loose` rows, the other motions around them, and how much reaching that far multiplies the variance."""
+    """The other motions around `loose` rows, and how much reaching that far multiplies the variance."""
     sizes = np.bincount(motion.patch_of)
-    firm = np.bincount(motion.patch_of, ~loose)
+    firm = np.bincount(motion.patch_of[anchored], minlength=len(sizes))
     radii = np.bincount(motion.patch_of, squared(a.tree.points - motion.centres[motion.patch_of])) / sizes
     leverage = 4 / (np.maximum(firm, 1) * np.maximum(radii, 1e-20))
     offers = np.where((motion.trusted & (firm >= 0.4 * sizes))[motion.around], motion.around, -1)

@@ -16,7 +16,7 @@ _STRAIN = 0.05  # how far a patch is expected to depart from rigid
 _REACH = 2.5  # in spacings
 _ROUNDS = 5
 _GLANCE = 9
-_MOVING_COST = 10.0  # the evidence that six fitted numbers can buy by chance
+_MOVING_COST = 4.0  # nats, so that a patch at rest stays so
 
 
 class Problem(NamedTuple):
@@ -93,7 +93,7 @@ def _evaluate(
         least, partners[slot], quality[slot, 1] = 1.0e30, -1, 0
         for rank in range(count):
             if found[rank] >= 0:
-                odds = (apart[rank] / area / 0.3 + 0.005) * unlikeness(problem, row, found[rank])
+                odds = (apart[rank] / area / 0.3 + 0.0001) * unlikeness(problem, row, found[rank])
                 if odds < least:
                     least, partners[slot], quality[slot, 1] = odds, found[rank], apart[rank] / area
         quality[slot, 0] = max(-1.5 * np.log(least), 0.0) + 4.0 * (fixed >= 0)
@@ -171,6 +171,24 @@ def disagreement(first: Floats, second: Floats, points: Floats, row: int) -> flo
 
 
 @inner
+def _earned(quality: Floats, score: float) -> float:
+    """Mean evidence without the best few rows, which a fitted motion can place at will."""
+    count = len(quality)
+    spared = 4 if count > 8 else 3
+    if count <= spared or score == 0:
+        return 0.0
+    total = score * count - _MOVING_COST
+    for slot in range(count):
+        better = 0
+        for other in range(count):
+            better += quality[other, 0] > quality[slot, 0] or (
+                quality[other, 0] == quality[slot, 0] and other < slot
+            )
+        total -= quality[slot, 0] * (better < spared)
+    return total / (count - spared)
+
+
+@inner
 def _is_news(problem: Problem, rows: Rows, guess: Floats, known: Floats, tolerance: float) -> bool:
     gap = 0.0
     for slot in range(min(len(rows), 3)):
@@ -209,11 +227,11 @@ def try_offers(
                 continue
             partners, quality, last = np.empty(len(rows), np.int64), np.zeros((len(rows), 3)), -1.0
             for step in range(_ROUNDS + 1):
-                needed = (0.4 + 0.12 * step) * max(field.scores[patch], chance)
+                needed = (0.3 + 0.15 * step) * max(field.scores[patch], chance)
                 score = _evaluate(
                     problem, rows, motion, partners, quality, needed / (8 if first else 2), found, apart
                 )
-                net = score - (step > 0 or not first) * _MOVING_COST / len(rows)
+                net = score if first and not step else _earned(quality, score)
                 if net > field.scores[patch]:
                     field.scores[patch] = net
                     for i in range(12):

@@ -14,6 +14,7 @@ from gsjepa.tracking.rigid import fit_motions, frames_seen, moments_of, no_motio
 MOST_PARTS = 48
 _SEEDS = 96
 _WORTH = 0.07  # the gain, for each moving row of the scene, that pays for another motion
+_LUCK = 0.15  # the gain on each of its rows that a motion makes by fitting noise
 _SHARP = 2.5  # the gain on each of its own rows that shows a part to be rigid, however small it is
 _TOLERANCE = 3.0  # errors under this many times the noise count as alike
 
@@ -60,7 +61,7 @@ def find_motions(moments: Floats, patches: Patches, inherited: Floats) -> Floats
     def pays(gain: float, rows: int) -> bool:
         return (
             rows >= 3
-            and gain > chance
+            and gain > chance + _LUCK * rows
             and (gain > _WORTH * moving or gain > _SHARP * max(rows, moving / 200))
         )
 

@@ -10,12 +10,12 @@ from scipy.spatial import KDTree
 from gsjepa.errors import InputError
 from gsjepa.geometry.rotations import (
     normalize_quat,
-    quat_conjugate,
     quat_multiply,
     quat_to_matrix,
     rotate,
     rotvec_to_quat,
 )
+from gsjepa.geometry.spd import floor_scales
 from gsjepa.matching.arrays import Floats, Rows, array, spread_over
 from gsjepa.matching.scores import PARENTS
 from gsjepa.scene import Gaussians, Trajectory
@@ -111,9 +111,12 @@ def densify_sequence(scene: Trajectory, changes: Changes | None = None, seed: in
 
     def move(rows: Gaussians, frame: int) -> Gaussians:
         before, after = (frames[index][rows.extras[_ANCESTOR]] for index in (frame - 1, frame))
-        turns = quat_multiply(normalize_quat(after.quats), quat_conjugate(normalize_quat(before.quats)))
-        moved = _moved(rows, array(before.means), array(after.means), turns)
-        return moved.replace(scales=moved.scales * (after.scales / before.scales).nan_to_num(1, 1, 1))
+        # Through the covariances, since a scene's quaternions may swap or flip their axes between frames.
+        carry = _power(after, 1) @ _power(before, -1)
+        moved = Gaussians.from_covars(
+            after.means + rotate(carry, rows.means - before.means), carry @ rows.covars @ carry.mT
+        )
+        return rows.replace(means=moved.means, quats=moved.quats, scales=moved.scales)
 
     return scene.with_frames(
         _unfold(_start(frames[0]), move, changes, len(scene), np.random.default_rng(seed))
@@ -192,6 +195,12 @@ def _moved(state: Gaussians, pivots: Floats, ends: Floats, turns: torch.Tensor) 
     """Each row turned about its pivot, which goes to its end."""
     means = rotate(quat_to_matrix(turns), state.means - torch.from_numpy(pivots)) + torch.from_numpy(ends)
     return state.replace(means=means, quats=quat_multiply(turns, normalize_quat(state.quats)))
+
+
+def _power(state: Gaussians, exponent: int) -> torch.Tensor:
+    """(N, 3, 3) a power of the covariances' symmetric square roots."""
+    axes = quat_to_matrix(state.quats)
+    return (axes * floor_scales(state.scales)[:, None] ** exponent) @ axes.mT
 
 
 def _jitter(state: Gaussians, changes: Changes, spacing: float, draw: np.random.Generator) -> Gaussians:

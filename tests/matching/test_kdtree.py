@@ -1,0 +1,17 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.spatial.distance import cdist
+
+from gsjepa.matching.kdtree import build_tree, nearest
+
+
+@given(st.integers(1, 400), st.integers(1, 12), st.sampled_from([1, 3, 1000]), st.integers(0, 99))
+def test_nearest_agrees_with_brute_force_even_among_duplicates(count, wanted, levels, seed):
+    draw = np.random.default_rng(seed)
+    points, queries = draw.integers(levels, size=(count, 3)) / levels, draw.random((20, 3))
+    tree = build_tree(points)
+    found, apart = nearest(tree, queries, wanted)
+    distances = cdist(queries, points, "sqeuclidean")
+    np.testing.assert_allclose(apart, np.sort(distances)[:, :wanted], atol=1e-5)
+    np.testing.assert_allclose(apart, np.take_along_axis(distances, tree.order[found], 1), atol=1e-5)
