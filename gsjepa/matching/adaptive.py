@@ -1,5 +1,7 @@
 """The default matcher: compensate for motion, measure the noise, recognise events, and transport the rest."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 from scipy.special import expit
 
@@ -109,8 +111,10 @@ def _recognise(
     if dustbin <= 0 or not (len(placements) and len(targets)):
         return graph[np.zeros(0, np.int64)], np.zeros(0)
 
-    splits = Splits.among(scorer, placements, targets)
-    merges = Merges.among(scorer, placements, targets).with_best_rule(prices)
+    with ThreadPoolExecutor(1) as pool:
+        job = pool.submit(lambda: Splits.among(scorer, placements, targets).plausible())
+        merges = Merges.among(scorer, placements, targets).with_best_rule(prices)
+        splits = job.result()
     priors = [dustbin, dustbin]
     for done in range(_LEARNING_ROUNDS):
         progress("Finding splits and merges", done, _LEARNING_ROUNDS)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gsjepa.matching.arrays import Floats, Rows, best_of_each, in_parallel
+from gsjepa.matching.arrays import Floats, Mask, Rows, best_of_each, in_parallel
 from gsjepa.matching.candidates import Graph, Scorer
 from gsjepa.matching.clouds import OPACITY, ORIENTATION, SHAPE, SIZE, blocks_of_columns
 from gsjepa.matching.compiled import kernel
@@ -18,6 +18,7 @@ _SPREADS = (0.1, 0.2, 0.35, 0.5, 0.7, 1.0, 1.4)
 _TAILS = 16.0
 _CLONE = 3.0  # the cost of a child that is a plain copy, as 3DGS also makes
 _FURTHER_CHILD = 3.0
+_HOPELESS = 8.0
 
 
 @dataclass(frozen=True)
@@ -65,14 +66,27 @@ class Splits:
         offsets = np.einsum("ei,eij->ej", offsets, axes[parents]) ** 2
         return cls(scorer, copies, variances[parents], offsets, _first_gauge(scorer))
 
-    def propose(self, prices: Prices, prior: float) -> Proposals:
+    def plausible(self) -> "Splits":
+        """Without the candidates that no amount of learning would make children."""
+        likely = self._children()[0].costs < _HOPELESS
+        kept = np.flatnonzero(
+            likely & (np.bincount(self.copies.placements, likely)[self.copies.placements] > 1)
+        )
+        return replace(
+            self, copies=self.copies[kept], variances=self.variances[kept], offsets=self.offsets[kept]
+        )
+
+    def _children(self) -> tuple[Graph, Mask]:
+        """Each candidate at the cost of being a child, and whether it is a plain copy."""
         scorer, copies = self.scorer, self.copies
         ends = copies.placements, copies.targets
         looks = looks_costs(scorer.placed.looks, ends[0], scorer.b, ends[1], self.gauge, scorer.gauge)
-        terms = scorer.terms(*ends, self._position(self.spread, slice(None)), looks)
-        cloned = copies.costs + _CLONE < terms.sum(1)
-        terms[cloned] = copies.terms[cloned]
-        edges = Graph(*ends, terms)
+        smaller = Graph(*ends, scorer.terms(*ends, self._position(self.spread, slice(None)), looks))
+        cloned = copies.costs + _CLONE < smaller.costs
+        return Graph(*ends, np.where(cloned[:, None], copies.terms, smaller.terms)), cloned
+
+    def propose(self, prices: Prices, prior: float) -> Proposals:
+        scorer, (edges, cloned) = self.scorer, self._children()
         parents = scorer.placed.rows[edges.placements]
         own = prices.partners[parents] == edges.targets
         values = (
