@@ -107,13 +107,13 @@ def _recognise(
     twins[nearest(scorer.b.tree, scorer.placed.points[spare_sources[rows]], 1)[0]] = True
     twinned = anchors[twins[anchors.targets]]
     sources[rows[twinned.placements]], targets[twinned.targets] = True, True
-    placements, targets = np.flatnonzero(sources[rows] & (scorer.doubt < 3.5)), np.flatnonzero(targets)
-    if dustbin <= 0 or not (len(placements) and len(targets)):
+    pool = np.flatnonzero(sources[rows] & (scorer.doubt < 3.5)), np.flatnonzero(targets)
+    if dustbin <= 0 or not all(map(len, pool)):
         return graph[np.zeros(0, np.int64)], np.zeros(0)
 
-    with ThreadPoolExecutor(1) as pool:
-        job = pool.submit(lambda: Splits.among(scorer, placements, targets).plausible())
-        merges = Merges.among(scorer, placements, targets).with_best_rule(prices)
+    with ThreadPoolExecutor(1) as thread:
+        job = thread.submit(lambda: Splits.among(scorer, *pool).plausible())
+        merges = Merges.among(scorer, *pool).with_best_rule(prices)
         splits = job.result()
     priors = [dustbin, dustbin]
     for done in range(_LEARNING_ROUNDS):

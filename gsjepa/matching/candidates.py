@@ -104,7 +104,7 @@ class Scorer:
         )
 
     def anchors(self, graph: Graph, limit: float, rounds: int = 1) -> Graph:
-        """Edges that cost less than `limit` and are the best of both their rows; then the same among the rest."""
+        """Edges under `limit` that are the best of both their rows; then the same among the rest."""
         cheap = np.flatnonzero(graph.costs < limit)
         ends = self.placed.rows[graph.placements[cheap]], graph.targets[cheap]
         return graph[cheap[mutual_best(*ends, graph.costs[cheap], rounds)]]
@@ -164,15 +164,15 @@ def find_candidates(
     scorer = replace(scorer, placed=placed, variance=variance, doubt=np.zeros_like(variance))
 
     # What is left over is sparse, so these edges reach much farther.
-    placements, targets = np.flatnonzero(sources[scorer.placed.rows]), np.flatnonzero(targets)
-    tree = build_tree(b.tree.points[targets])
+    placements, spare = np.flatnonzero(sources[scorer.placed.rows]), np.flatnonzero(targets)
+    tree = build_tree(b.tree.points[spare])
     found, apart = nearest(tree, scorer.placed.points.take(placements, 0), _LEFTOVER_NEAREST)
     own = placements[:, None] < len(rows)
     queries, ranks = np.nonzero(own | (apart < _FAR * scorer.variance[placements, None]))
     kept = free[0][ends[0]] & free[1][ends[1]]
     graph = scorer.graph(
         np.concatenate([ends[0][kept], placements[queries]]),
-        np.concatenate([ends[1][kept], targets[tree.order][found[queries, ranks]]]),
+        np.concatenate([ends[1][kept], spare[tree.order][found[queries, ranks]]]),
     )
     graph = graph[graph.costs < limit + 4]
     used = np.concatenate([rows[~free[0]], scorer.anchors(graph, min(limit, 2)).placements])

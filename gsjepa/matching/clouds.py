@@ -1,4 +1,4 @@
-"""The active rows of two states, laid out for matching: in spatial order, in shared units, with their looks."""
+"""The active rows of two states, in spatial order, in shared units, with their looks."""
 
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
@@ -17,6 +17,7 @@ NEIGHBOURS = 8
 # A row's looks are blocks of columns, each with noise of its own. Features, if any, take the rest.
 SIZE, SHAPE, COLOR, OPACITY, ORIENTATION, FEATURES = range(6)
 STARTS = (0, 1, 4, 7, 8, 14)
+_ENTRY_WEIGHTS = np.sqrt(np.array([1, 1, 1, 2, 2, 2], np.float32))
 _FARTHEST = 1e12  # in radii of the scene, so that squares stay finite in float32
 
 
@@ -77,7 +78,7 @@ def write_form(looks: Floats, covars: Floats, scales: Floats | None = None) -> N
     """Fills in orientation from `covars` (N, 3, 3), and size and shape from ascending `scales` (N, 3)."""
     trace = covars[:, 0, 0] + covars[:, 1, 1] + covars[:, 2, 2]
     entries = covars.reshape(-1, 9)[:, [0, 4, 8, 1, 2, 5]] / trace[:, None]
-    looks[:, STARTS[ORIENTATION] : STARTS[FEATURES]] = entries * np.float32([1, 1, 1, 1.414, 1.414, 1.414])
+    looks[:, STARTS[ORIENTATION] : STARTS[FEATURES]] = entries * _ENTRY_WEIGHTS
     if scales is not None:
         logs = np.log(np.maximum(scales, scales[:, 2:] / MAX_ANISOTROPY))
         looks[:, 0] = (logs[:, 0] + logs[:, 1] + logs[:, 2]) / 3

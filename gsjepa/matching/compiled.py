@@ -1,7 +1,10 @@
 """How the matcher's loops are compiled."""
 
-from numba import njit
+from typing import Any
 
+import numba
+
+njit: Any = numba.njit  # its stubs leave out most options
 _SHARED = {"fastmath": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 kernel = njit(cache=True, nogil=True, **_SHARED)
@@ -11,4 +14,4 @@ scratch = njit(no_cpython_wrapper=True, **_SHARED)
 """For one that only kernels call, and that makes arrays."""
 
 inner = njit(no_cpython_wrapper=True, _nrt=False, **_SHARED)
-"""For one that makes none. It counts no references, which for a tuple of arrays would cost more than its work."""
+"""For one that makes none. It counts no references, which would cost more than its work."""

@@ -13,7 +13,7 @@ _ROUNDS = 8
 
 
 def search_crowds(scorer: Scorer, graph: Graph, free: tuple[Mask, Mask], limit: float) -> Graph:
-    """`graph`, with edges for the crowded rows that it leaves unmatched, found by place and looks together."""
+    """`graph`, with edges for the crowded rows that it leaves unmatched, found by place and looks."""
     a, b = scorer.a, scorer.b
     if min(a.apart.shape[1], b.apart.shape[1]) < _CROWD:
         return graph

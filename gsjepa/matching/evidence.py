@@ -1,7 +1,7 @@
 """Costs in nats: minus the log of how much likelier a target is under a hypothesis than as a newborn row.
 
-Every noise level is measured on the pair of states, so nothing depends on units, and an attribute that does not
-tell rows apart costs nothing.
+Every noise level is measured on the pair of states, so nothing depends on units, and an attribute that does
+not tell rows apart costs nothing.
 """
 
 from dataclasses import dataclass
@@ -70,7 +70,7 @@ def least_noise(b: Cloud) -> Floats:
 def looks_costs(
     expected: Floats, sources: Rows, b: Cloud, targets: Rows, gauge: Gauge, floor: Gauge
 ) -> Floats:
-    """(E, blocks) for `expected[sources]` becoming `targets`. `floor` is the gauge of a row that only lives on."""
+    """(E, blocks) for `expected[sources]` becoming `targets`. `floor` is the gauge of living on."""
     squares = np.empty((len(STARTS), len(sources)), np.float32)
     offset, bounds = gauge.offset.astype(np.float32), block_bounds(expected)
     in_parallel(
@@ -100,9 +100,10 @@ def position_costs(squares: Floats, log_volume: Floats, spacing: Floats, tails: 
 
 
 def position_noise(a: Cloud, rows: Rows, patches: Rows, paired: Rows, misses: Floats) -> Floats:
-    """The variance on one axis for each of `rows` moved by `patches`, from the squared misses of those `paired`.
+    """The variance on one axis of `rows` moved by `patches`, from the squared misses of those `paired`.
 
-    Jitter may be one length everywhere or follow each Gaussian's size, and a patch that bends adds its own error.
+    Jitter may be one length everywhere or follow each Gaussian's size, and a patch that bends adds its own
+    error.
     """
     spacing = a.spacing[rows]
     if len(paired) < 3:
@@ -122,8 +123,8 @@ def position_noise(a: Cloud, rows: Rows, patches: Rows, paired: Rows, misses: Fl
     overall = quantile(logs, 0.5)
     # A patch's few rows can show it to be far from the rest, but not to be slightly better.
     gap = np.where(pairs >= 3, medians - overall, 0)
-    levels = np.float32(overall + np.where(gap > 0, gap, np.minimum(gap + 0.5 + 8 / (pairs + 1), 0)))
-    variance = 1.2 * np.exp(levels[patches] + slope * size)
+    levels = overall + np.where(gap > 0, gap, np.minimum(gap + 0.5 + 8 / (pairs + 1), 0))
+    variance = 1.2 * np.exp(levels.astype(np.float32)[patches] + slope * size)
     return np.maximum(variance, np.where(pairs[patches] >= 3, floor, (_UNKNOWN_MISS * spacing) ** 2))
 
 

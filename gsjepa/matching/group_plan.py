@@ -22,7 +22,7 @@ def labels_of(state: Gaussians) -> tuple[Rows, Rows]:
 
 
 def plan_between_groups(a: Gaussians, b: Gaussians, sources: Rows, targets: Rows, mass: Floats) -> csr_array:
-    """(M, M') from edges between rows: hard where labels persist, else the share of the larger group's mass."""
+    """(M, M') from edges between rows: hard where labels persist, else shares of the larger group."""
     (labels_a, index_a), (labels_b, index_b) = labels_of(a), labels_of(b)
     shape = len(labels_a), len(labels_b)
     starts, ends = index_a[sources], index_b[targets]

@@ -42,7 +42,7 @@ def _build(tree: Tree) -> None:
     runs[1, 1] = len(points)
     for node in range(1, len(runs)):
         start, stop = runs[node, 0], runs[node, 1]
-        axis, widest = 0, -1.0
+        axis, widest = 0, np.float32(-1)
         for side in range(3):
             low, high = np.float32(np.inf), np.float32(-np.inf)
             for row in range(start, stop):
@@ -73,7 +73,7 @@ def _build(tree: Tree) -> None:
 
 
 @inner
-def _gap(boxes: Floats, node: int, x: float, y: float, z: float) -> float:
+def _gap(boxes: Floats, node: int, x: float, y: float, z: float) -> np.floating:
     none = np.float32(0)
     dx = max(max(boxes[node, 0] - x, x - boxes[node, 3]), none)
     dy = max(max(boxes[node, 1] - y, y - boxes[node, 4]), none)

@@ -26,8 +26,8 @@ def match(
 ) -> Match:
     """Which rows of `a` became which rows of `b`. A trajectory must have one frame.
 
-    `hybrid` fixes the pairs that share a usable id and transports the rest, `ot` ignores ids, and `index` pairs
-    row i with row i. `settings` may name a preset: "default" or "paper".
+    `hybrid` fixes the pairs that share a usable id and transports the rest, `ot` ignores ids, and `index`
+    pairs row i with row i. `settings` may name a preset: "default" or "paper".
     """
     source, target = _state(a), _state(b)
     method = method_named(method)

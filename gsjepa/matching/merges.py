@@ -13,8 +13,8 @@ from gsjepa.matching.proposals import Prices, Proposals
 
 _NEAREST = 6
 _TAILS = 6.0
-# A parent's weight is opacity ** p * size ** q: equal, by opacity, by volume, by both, or by opacity and area.
-_RULES = np.float32([[0, 0], [1, 0], [0, 3], [1, 3], [1, 2]])
+# A parent's weight is opacity ** p * size ** q: equal, opacity, volume, both, or opacity and area.
+_RULES = np.array([[0, 0], [1, 0], [0, 3], [1, 3], [1, 2]], np.float32)
 
 
 @dataclass(frozen=True)

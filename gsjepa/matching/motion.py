@@ -1,4 +1,4 @@
-"""The motion between two clouds, patch by patch: found in a few places, then passed from neighbour to neighbour."""
+"""The motion between two clouds, by patches: found in a few, then passed on to their neighbours."""
 
 from dataclasses import dataclass
 
@@ -34,7 +34,7 @@ class Motion:
 def find_motion(
     a: Cloud, b: Cloud, known: Rows, groups: Rows, informative: Mask, progress: Progress
 ) -> Motion:
-    """`known` (N,) are targets fixed by ids, or -1; `informative` says which blocks of looks tell rows apart."""
+    """`known` (N,) are targets fixed by ids, or -1; `informative` marks the blocks of looks to use."""
     patch_of = _patches(a, groups)
     sizes = np.bincount(patch_of)
     random = np.random.default_rng(0)
@@ -102,7 +102,7 @@ def _problem(a: Cloud, b: Cloud, known: Rows, informative: Mask, members: Rows, 
     blocks = [block for kind in kinds for block in kind]
     columns = [column for block in blocks for column in range(bounds[block], bounds[block + 1])]
     # One number tells rows apart less well than three.
-    weights = np.float32(np.sqrt(np.diff(bounds)) / np.maximum(usual, 1e-12))
+    weights = (np.sqrt(np.diff(bounds)) / np.maximum(usual, 1e-12)).astype(np.float32)
     scale = np.repeat(weights[blocks], np.diff(bounds)[blocks])
     sharpness = np.empty((len(known), len(kinds)), np.float32)
     for slot, kind in enumerate(kinds):

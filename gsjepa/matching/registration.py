@@ -1,7 +1,7 @@
 """Kernels that lay one small patch of the source onto the target, knowing neither the noise nor the motion.
 
-A motion is (3, 4): a nearly rigid linear map, then a shift. Its score is evidence in nats: how much nearer, in
-place and in looks, the patch's rows land to target rows than neighbours are to each other.
+A motion is (3, 4): a nearly rigid linear map, then a shift. Its score is evidence in nats: how much nearer,
+in place and in looks, the patch's rows land to target rows than neighbours are to each other.
 """
 
 from typing import NamedTuple
@@ -39,7 +39,7 @@ class Field(NamedTuple):
 
 
 @inner
-def moved(motion: Floats, points: Floats, row: int) -> tuple[float, float, float]:
+def moved(motion: Floats, points: Floats, row: int) -> tuple[np.float32, np.float32, np.float32]:
     x, y, z = points[row, 0], points[row, 1], points[row, 2]
     return (
         np.float32(motion[0, 0] * x + motion[0, 1] * y + motion[0, 2] * z + motion[0, 3]),
@@ -73,7 +73,8 @@ def _evaluate(
 ) -> float:
     """Mean evidence, or 0 if the first rows fall far short of `needed`.
 
-    `quality` gets each row's evidence and its squared miss in spacings. Partners that were good are not sought again.
+    `quality` gets each row's evidence and its squared miss in spacings. Partners that were good are not
+    sought again.
     """
     targets, total = problem.target.points, 0.0
     for slot in range(len(rows)):
@@ -164,7 +165,7 @@ def _fit(problem: Problem, rows: Rows, partners: Rows, quality: Floats, motion: 
 
 
 @inner
-def disagreement(first: Floats, second: Floats, points: Floats, row: int) -> float:
+def disagreement(first: Floats, second: Floats, points: Floats, row: int) -> np.floating:
     """The squared distance between where two motions put a point."""
     (x, y, z), (u, v, w) = moved(first, points, row), moved(second, points, row)
     return (x - u) ** 2 + (y - v) ** 2 + (z - w) ** 2

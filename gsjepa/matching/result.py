@@ -33,7 +33,8 @@ class Edges:
 class Match:
     """The correspondence from the rows of `source` to the rows of `target` (eq. 58).
 
-    Every valid row has mass 1. A split's parent sends 1 to each child, and a merged row gets 1 from each parent.
+    Every valid row has mass 1. A split's parent sends 1 to each child, and a merged row gets 1 from each
+    parent.
     """
 
     source: Gaussians
@@ -87,8 +88,9 @@ class Match:
 
     @cached_property
     def group_plan(self) -> csr_array:
-        """(M, M') the plan between motion groups (eq. 15): 0 or 1 where labels persist, else shares of a group."""
-        return plan_between_groups(self.source, self.target, *self.plan.tocoo().coords, self.plan.data)
+        """(M, M') between motion groups (eq. 15): 0 or 1 where labels persist, else shares of a group."""
+        entries = self.plan.tocoo()
+        return plan_between_groups(self.source, self.target, entries.row, entries.col, entries.data)
 
     @cached_property
     def successors(self) -> Tensor:

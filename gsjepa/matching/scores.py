@@ -33,7 +33,7 @@ class Scores:
 
 
 def true_lineage(a: Gaussians, b: Gaussians) -> csr_array | None:
-    """(N, N') 1 from each row to what it became, by ids and the columns PARENTS; None if the states lack them."""
+    """(N, N') 1 from each row to what it became, by ids and the columns PARENTS; None without them."""
     a, b = (
         state.replace(ids=state.extras[TRUE_ID]) if TRUE_ID in state.extras else state for state in (a, b)
     )

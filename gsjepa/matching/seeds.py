@@ -14,7 +14,7 @@ _SLACK = 0.3  # in spacings, between the sides of two triangles that may be one
 
 @scratch
 def _shortlist(problem: Problem, a: Cloud, b: Cloud, row: int, reach: float) -> Rows:
-    """The targets within reach that are most like a row, in marks and in the distances to their neighbours."""
+    """The targets within reach that are most like a row, in marks and in distances to neighbours."""
     found, costs = np.full(_SHORTLIST, -1), np.full(_SHORTLIST, 1e30)
     x, y, z = a.tree.points[row, 0], a.tree.points[row, 1], a.tree.points[row, 2]
     spacing, ranks = a.spacing[row], min(a.apart.shape[1], b.apart.shape[1])

@@ -43,9 +43,9 @@ def transport(
         rounds, slack = (_WARM_ITERATIONS, 0.02) if stage else (iterations, tolerance)
         stale = [np.ones(len(price), bool) for price in prices]
         for done in range(1, rounds + 1):
-            for own, other in ((0, 1), (1, 0)):
-                shared = prices[own], prices[other], stale[own], stale[other]
-                _sweep(*sides[own], *shared, entropy * corner, heat, slack)
+            for side in (0, 1):
+                shared = prices[side], prices[1 - side], stale[side], stale[1 - side]
+                _sweep(*sides[side], *shared, entropy * corner, heat, slack)
             settled = not stale[0].any()
             if not stage and (settled or done % 8 == 0) and done < rounds:
                 mass = np.exp((gains - prices[0][sources] - prices[1][targets]) / entropy - corner).sum()

@@ -1,4 +1,4 @@
-"""Splits: children lie inside their parent's ellipsoid and look like it, but are smaller by a shared factor."""
+"""Splits: children lie inside their parent's ellipsoid and look like it, but are smaller."""
 
 from dataclasses import dataclass, replace
 

@@ -17,11 +17,11 @@ _VOTERS = 8
 
 
 def find_groups(paths: Floats, lots: Floats, previous: Rows | None = None, first_label: int = 1) -> Rows:
-    """A label for each row of `paths` (T + 1, N, 3): oldest first, NaN where a row was absent, present in the last.
+    """A label for each row of `paths` (T + 1, N, 3): oldest first, and NaN where a row was absent.
 
-    Rows that stand still are group 0, and new groups count up from `first_label`, largest first. A row keeps its
-    `previous` label (negative if it has none) for as long as that group's motion explains it. Large scenes are
-    sampled by `lots` (N,), from `draw_lots`.
+    Rows that stand still are group 0, and new groups count up from `first_label`, largest first. A row
+    keeps its `previous` label (negative if it has none) for as long as that group's motion explains it.
+    Large scenes are sampled by `lots` (N,), from `draw_lots`.
     """
     if paths.shape[1] == 0:
         return np.zeros(0, np.int64)
@@ -40,7 +40,7 @@ def find_groups(paths: Floats, lots: Floats, previous: Rows | None = None, first
 
 
 def normalised(paths: Floats) -> tuple[Floats, float]:
-    """The paths about their centre, in units of their radius, and the squared error of storing them as float32."""
+    """The paths about their centre, in radii, and the squared error of storing them as float32."""
     now = paths[-1].astype(np.float64)
     centre = now.mean(0)
     radius = float(np.median(np.linalg.norm(now - centre, axis=1))) or 1.0
@@ -106,7 +106,7 @@ def _group_moving(
 
 
 def _assign(paths: Floats, motions: Floats, noise: float, sample: Rows, owners: Rows) -> Rows:
-    """Each row's best motion. Where several fit, as along a hinge, its past label and its neighbours decide."""
+    """Each row's best motion. Where several fit, as on a hinge, its past label and neighbours decide."""
 
     def losses(rows: Rows | slice) -> Floats:
         moments = moments_of(paths[:, rows])

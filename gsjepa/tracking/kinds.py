@@ -1,7 +1,7 @@
 """Which motion groups are rigid and which are still, as the priors of eqs. 44 to 47 need to know.
 
-Neighbours share motion but not noise. So a group is still if its neighbours' travel is unrelated, and rigid if
-what its best rigid motion leaves over is unrelated, or next to nothing.
+Neighbours share motion but not noise. So a group is still if its neighbours' travel is unrelated, and rigid
+if what its best rigid motion leaves over is unrelated, or next to nothing.
 """
 
 import numpy as np
@@ -18,7 +18,7 @@ _BENT = 1e-3  # a rigid group's squared error, as a share of its squared travel
 
 
 def rigid_and_still(paths: Floats, labels: Rows) -> tuple[Mask, Mask]:
-    """For each row of `paths` (T + 1, N, 3), whether its group is rigid, and still. With no past it is neither."""
+    """Whether the group of each row of `paths` (T + 1, N, 3) is rigid, and still. With no past, neither."""
     seen = ~np.isnan(mean_travel(paths))
     if not seen.any():
         return seen, seen

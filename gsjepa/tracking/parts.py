@@ -50,7 +50,7 @@ def fit_patches(paths: Floats, least_noise: float) -> Patches:
 
 
 def find_motions(moments: Floats, patches: Patches, inherited: Floats) -> Floats:
-    """(K, T * 17): standing still, the `inherited` motions refitted, then as many more as pay for themselves."""
+    """(K, T * 17): standing still, the `inherited` motions, then as many more as pay for themselves."""
     search = _Search(moments, patches.noise)
     motions = np.concatenate([no_motion(moments), inherited])
     proposals = np.log(search.errors(patches.motions)).astype(np.float32)
@@ -84,12 +84,12 @@ def find_motions(moments: Floats, patches: Patches, inherited: Floats) -> Floats
     while len(motions) > kept:
         errors = search.errors(motions)
         owners, (least, second) = errors.argmin(0), np.partition(errors, 1, 0)[:2]
-        gains = np.bincount(owners, np.log(second / least), len(motions))
+        worth = np.bincount(owners, np.log(second / least), len(motions))
         sizes = np.bincount(owners, minlength=len(motions))
-        idle = [k for k in range(kept, len(motions)) if not pays(2 * gains[k], sizes[k])]
+        idle = [k for k in range(kept, len(motions)) if not pays(2 * float(worth[k]), sizes[k])]
         if not idle:
             break
-        motions = search.refit(np.delete(motions, min(idle, key=gains.__getitem__), 0), 3)
+        motions = search.refit(np.delete(motions, min(idle, key=worth.__getitem__), 0), 3)
     return motions
 
 

@@ -1,7 +1,7 @@
 """Rigid motions of paths, in a form where both fitting and scoring are one matrix product.
 
-The squared error of a motion on a row is linear in the row's moments, and the best motion for a weighted set of
-rows depends only on their sum.
+The squared error of a motion on a row is linear in the row's moments, and the best motion for a weighted
+set of rows depends only on their sum.
 """
 
 import numpy as np
@@ -25,7 +25,7 @@ def moments_of(paths: Floats) -> Floats:
 
 
 def fit_motions(sums: Floats) -> Floats:
-    """The best motion of each set of rows, from its summed moments (K, T * 17). Its error is `motion @ moments`."""
+    """The best motion for each of K sums of moments, (K, T * 17). Its error is `motion @ moments`."""
     sums = sums.reshape(len(sums), -1, _WIDTH)
     means = sums / np.maximum(sums[..., :1], 1e-300)
     now, then = means[..., 2:5], means[..., 5:8]

@@ -21,11 +21,11 @@ from gsjepa.tracking.steps import match_step
 def track(
     scene: Trajectory, *, ids: str | None = None, groups: str | None = None, progress: Progress = silent
 ) -> Trajectory:
-    """The scene with ids and groups on every frame. Rows keep their order, and no frame depends on a later one.
+    """The scene with ids and groups on every frame. Rows keep their order; no frame depends on a later one.
 
-    Ids and groups that the scene has are kept; `ids` and `groups` name extra columns to take them from. A row made
-    by a split, merge or birth gets a new id. The extras `parent_a` and `parent_b` hold its parents' ids (-1 for
-    none), and `rigid` and `still` say how its group has moved lately.
+    Ids and groups that the scene has are kept; `ids` and `groups` name extra columns to take them from. A
+    row made by a split, merge or birth gets a new id. The extras `parent_a` and `parent_b` hold its
+    parents' ids (-1 for none), and `rigid` and `still` say how its group has moved lately.
     """
     return scene.with_frames(list(_tracked(scene, {"ids": ids, "groups": groups}, progress)))
 
@@ -44,7 +44,11 @@ def _tracked(scene: Trajectory, columns: dict[str, str | None], progress: Progre
             earlier, parents = _origins(step)
 
         def carried(name: str, rows: Rows, before: Gaussians | None = done) -> Rows:
-            values = [] if before is None else array({**before.columns(), **before.extras}[name])
+            values = (
+                np.zeros(0, np.int64)
+                if before is None
+                else array({**before.columns(), **before.extras}[name])
+            )
             return np.append(values, -1).astype(np.int64)[rows]
 
         ids = _ids(frame, carried("ids", earlier), next_id)
@@ -80,7 +84,7 @@ def _with_columns(frame: Gaussians, columns: dict[str, str | None], where: str) 
 
 
 def _origins(step: Match) -> tuple[Rows, Rows]:
-    """For each target row, the source row that it continues (N',), and those that it was made from (2, N')."""
+    """For each target row, the source row that it continues (N',), and those that made it (2, N')."""
     count = len(step.target)
     earlier, parents = np.full(count, -1), np.full((2, count), -1)
     successors = array(step.successors)

@@ -43,7 +43,8 @@ class Tracker:
     def history(self, at: int, length: int, progress: Progress = silent) -> Trajectory:
         """The last `length` frames up to `at`, or as many as can be matched, each in the rows of frame `at`.
 
-        Every frame has the ids and groups of frame `at`. Before its birth a row has NaN means, so it is not valid.
+        Every frame has the ids and groups of frame `at`. Before its birth a row has NaN means, so it is not
+        valid.
         """
         now = self._frame(at)
         ids = complete_ids(now)

@@ -1,4 +1,4 @@
-"""Sequences with known lineage, made from any capture: parts move, rows jitter, split, merge, die and appear."""
+"""Known lineage from any capture: parts move, and rows jitter, split, merge, die and appear."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace

@@ -28,7 +28,7 @@ _SPLIT_FACTOR = 1.6
 def stress_pair(
     condition: Condition = "mixed", severity: float = 0.25, dropout: float = 0.0, seed: int = 0
 ) -> Trajectory:
-    """A source and its perturbed target. `dropout` hides that share of the target's ids, and changes nothing else.
+    """A source and its perturbed target. `dropout` hides that share of the target's ids, and only that.
 
     Rows made by a split or merge have no id. `gsjepa.matching.true_lineage` reads the truth from the extras.
     """
