@@ -5,20 +5,27 @@ Written once, for any `Pen`: the window's is over Qt, a figure's over Pillow. Le
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Protocol
 
+import numpy as np
 from cmap import Color
 
 from gsviewer.inspection.palette import Theme, ramp
-from gsviewer.inspection.panes import Legend, Pane
+from gsviewer.inspection.panes import Content, Legend, Pane
 from gsviewer.inspection.tables import number
 from gsviewer.rendering import Camera
 from gsviewer.rendering.overlays import AXIS_COLORS
+from gsviewer.rendering.strokes import _OUTLINES as OUTLINES
 
 GAP = 8
 SWATCH = 10
 
 _RAMP = 128
+_MARK = 12
+_LINE = [(-1.0, 0.0), (1.0, 0.0)]
+_MARKS = OUTLINES | {"line": [_LINE], "arrow": [_LINE, [(0.2, -0.6), (1, 0), (0.2, 0.6)]]}
+_LEADER = 16  # from a caption's point to its words, up and to the side
 _ARM, _TIP = 26, 8  # of the gizmo
 _GIZMO = _ARM + _TIP + GAP  # its centre, from the lower left corner
 
@@ -58,6 +65,37 @@ def annotate(
             pen.box(index * width, 0, 1, height, theme.line)
     for level, legend in enumerate(legends, 1):
         _legend(pen, size[0] - GAP, height - GAP / 2 - level * (pen.line_height + 1.5 * GAP), legend, theme)
+
+
+def draw_mark(pen: Pen, x: float, y: float, shape: str, colour: str) -> None:
+    """A marker's shape, centred there."""
+    for path in _MARKS[shape]:
+        for start, end in pairwise((x + right * _MARK / 2, y + down * _MARK / 2) for right, down in path):
+            pen.line(start, end, colour, 2)
+
+
+def draw_captions(
+    pen: Pen, size: tuple[float, float], theme: Theme, contents: Sequence[Content | None], camera: Camera
+) -> None:
+    """Those of each pane's content, through the camera that the panes share."""
+    width, height = size[0] / len(contents), pen.line_height + GAP / 2
+    for index, content in enumerate(contents):
+        taken: list[tuple[float, float, float]] = []
+        for caption in content.captions if content else ():
+            pixel, depth = camera.project(np.array(caption.position))
+            x, y = (pixel * width / camera.width).tolist()
+            room = pen.measure(caption.text, True) + GAP
+            for right, down in ((1, -1), (-1, -1), (1, 1), (-1, 1)) if depth > camera.near else ():
+                left, top = x + right * _LEADER - room * (right < 0), y + down * _LEADER - height * (down < 0)
+                inside = 0 < left < width - room and 0 < top < size[1] - height
+                if inside and not any(a - room < left < b and abs(top - c) < height for a, b, c in taken):
+                    taken.append((left, left + room, top))
+                    x, left = x + index * width, left + index * width
+                    start, end = ((x + right * far, y + down * far) for far in (_LEADER / 2.5, _LEADER + 1))
+                    pen.line(start, end, caption.colour, 1.5)
+                    pen.box(left, top, room, height, theme.window, 4)
+                    pen.text(left + GAP / 2, top + height / 2, caption.text, caption.colour, True)
+                    break
 
 
 def draw_gizmo(pen: Pen, height: float, camera: Camera, theme: Theme) -> None:
@@ -107,6 +145,8 @@ def _legend(pen: Pen, right: float, top: float, legend: Legend, theme: Theme) ->
     pieces = [words(legend.title)]  # each a kind, its text or colour, and its advance
     for name, colour in legend.swatches:
         pieces += [("swatch", colour, SWATCH + GAP / 2), words(name)]
+    for name, colour, shape in legend.marks:
+        pieces += [(shape, colour, _MARK + GAP / 2), words(name)]
     if legend.span:
         pieces += [words(number(legend.span[0])), ("ramp", "", _RAMP + GAP), words(number(legend.span[1]))]
     if legend.note:
@@ -120,6 +160,8 @@ def _legend(pen: Pen, right: float, top: float, legend: Legend, theme: Theme) ->
             pen.text(x, middle, value, theme.faint if place else theme.text)
         elif kind == "swatch":
             pen.box(x, middle - SWATCH / 2, SWATCH, SWATCH, value, 2)
+        elif kind in _MARKS:
+            draw_mark(pen, x + _MARK / 2, middle, kind, value)
         else:
             pen.ramp(x, middle - SWATCH / 2, _RAMP, SWATCH, (255 * ramp()).round().astype("uint8").tobytes())
         x += advance

@@ -4,7 +4,7 @@ import sys
 
 from PIL import Image
 
-from gsviewer.inspection.annotations import GAP, SWATCH, Pen, annotate, draw_gizmo, shortened
+from gsviewer.inspection.annotations import GAP, SWATCH, Pen, annotate, draw_captions, draw_gizmo, shortened
 from gsviewer.inspection.exposure import FULL, expose
 from gsviewer.inspection.palette import Theme, group_colour
 from gsviewer.inspection.report import Report
@@ -55,6 +55,7 @@ def draw_viewports(scenery: Scenery, orbit: Orbit, size: tuple[int, int], scale:
     for index, picture in enumerate(exposure.pictures):
         if picture:
             sheet.image.paste(Image.fromarray(picture.rgb), (index * size[0] // len(panes), 0))
+    draw_captions(sheet, sheet.size, theme, [it.content for it in scenery.drawings], camera)
     annotate(sheet, sheet.size, theme, panes, scenery.legends)
     draw_gizmo(sheet, sheet.size[1], camera, theme)
     return sheet.image

@@ -8,6 +8,7 @@ from gsviewer.inspection.fitting import fitted
 from gsviewer.inspection.preferences import remember
 from gsviewer.inspection.session import Session
 from gsviewer.inspection.stage import Stage
+from gsviewer.inspection.viewpoint import orbit_like
 from gsviewer.rendering import UP_AXES, VIEWS
 
 _NUDGE = 0.06  # of the picture, for one press of a key
@@ -18,6 +19,7 @@ class Navigation:
         self._session = session
         self._stage = stage
         self._orbit = session.orbit
+        self._last_camera: Any = None
 
     def grab(self, point: Any) -> None:
         """Starts a drag: it turns about `point`, or about the middle of the picture if that is None."""
@@ -68,8 +70,8 @@ class Navigation:
         selection = self._session.selection.value
         if not (scenery := self._stage.scenery):
             return
-        if selection.row is not None:
-            means, scales = scenery.selected_extent()
+        means, scales = scenery.selected_extent()
+        if selection.row is not None or len(means):
             self.frame(means, 4 * scales)  # with some of its neighbours
         else:
             self.frame(*scenery.extent(selection.group), bulk=True)
@@ -82,6 +84,19 @@ class Navigation:
         sign, index = int(f"{axis[0]}1"), "xyz".index(axis[1])
         forward = {side: self._orbit.value.viewed_from(side).camera(1, 1).viewmat[2, index] for side in VIEWS}
         self.look_from(min(VIEWS, key=lambda side: sign * forward[side]))
+
+    def look_through(self, index: int) -> None:
+        """One of the dataset's cameras."""
+        if (opened := self._session.opened.value) and opened.cameras:
+            camera = opened.cameras[index % len(opened.cameras)]
+            self._orbit.set(orbit_like(camera, opened.home.with_up(self._orbit.value.up)))
+            self._session.dataset_camera.set(camera)
+            self._last_camera = camera
+
+    def step_camera(self, step: int) -> None:
+        cameras = opened.cameras if (opened := self._session.opened.value) else ()
+        known = self._last_camera in cameras
+        self.look_through(cameras.index(self._last_camera) + step if known else min(step, 0))
 
     def reset(self) -> None:
         if opened := self._session.opened.value:

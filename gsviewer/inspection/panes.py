@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gsjepa.progress import Progress
-from gsviewer.rendering import Overlay
+from gsviewer.rendering import Camera, Overlay
 
 if TYPE_CHECKING:
     from gsjepa import Gaussians
@@ -43,6 +43,24 @@ class Legend:
     swatches: tuple[tuple[str, str], ...] = ()  # (name, colour)
     span: tuple[float, float] | None = None
     note: str = ""
+    marks: tuple[tuple[str, str, str], ...] = ()  # (name, colour, a marker's shape, "line" or "arrow")
+
+
+@dataclass(frozen=True)
+class Caption:
+    """A few words beside a point of the world. One that would cover an earlier one is left out."""
+
+    position: tuple[float, float, float]
+    text: str
+    colour: str
+
+
+@dataclass(frozen=True, eq=False)
+class Click:
+    row: int | None  # of the Gaussian under the cursor
+    place: tuple[float, float]  # in the camera's pixels
+    camera: Camera
+    density: float  # those pixels to a logical one
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +73,12 @@ class Content:
     colors: NDArray[np.float32] | None = None  # (N, 3): the view's own, in place of the appearance
     weights: NDArray[np.float32] | None = None  # (N,) 0..1: fades Gaussians
     legend: Legend | None = None  # explains the view's own colours and overlays
+    more_legends: tuple[Legend, ...] = ()
+    spans: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # fixed scales of `columns`
+    captions: tuple[Caption, ...] = ()
+    style: str | None = None  # in place of the user's
+    clicked: Callable[[Click], None] | None = None  # takes clicks, in place of the session's selection
+    chosen: NDArray[np.int64] | None = None  # the rows of the view's own selection, for framing
 
 
 @dataclass(frozen=True, eq=False)

@@ -57,6 +57,11 @@ class Scenery:
     def selected_extent(self) -> tuple[NDArray[Any], NDArray[Any]]:
         return _gather(
             [(it.content, [it.selected]) for it in self.drawings if it.content and it.selected is not None]
+            + [
+                (it.content, it.content.chosen)
+                for it in self.drawings
+                if it.content and it.content.chosen is not None
+            ]
         )
 
 
@@ -77,7 +82,8 @@ def prepare(panes: Sequence[Pane], look: Look, selection: Selection, progress: P
         if look.trails and (lines := trails.trails(content, _drawn(content, weights), rgb(look.theme.text))):
             overlays.append(lines)
         drawings[index] = Drawing(drawings[index].pane, content, tint, weights, tuple(overlays), row)
-    legends = (legend, *(content.legend for content in contents.values()), _hidden_legend(look))
+    own = (each for content in contents.values() for each in (content.legend, *content.more_legends))
+    legends = (legend, *own, _hidden_legend(look))
     return Scenery(
         tuple(drawings),
         look,

@@ -9,7 +9,7 @@ from gsviewer.inspection.choices import Notice, Selection
 from gsviewer.inspection.exposure import FULL, Detail, Exposure, expose
 from gsviewer.inspection.facts import Fact, gaussian_facts
 from gsviewer.inspection.observable import Observable
-from gsviewer.inspection.panes import Pane
+from gsviewer.inspection.panes import Click, Pane
 from gsviewer.inspection.scenery import Drawing, Scenery, prepare
 from gsviewer.inspection.session import Session
 from gsviewer.rendering import Picture
@@ -40,7 +40,8 @@ class Stage:
         )  # the first use of a style or renderer may compile or start it
         for signal in (session.frame.changed, session.look.changed, session.selection.changed):
             signal.connect(self.refresh)
-        session.orbit.changed.connect(self._render)
+        for signal in (session.orbit.changed, session.dataset_camera.changed):
+            signal.connect(self._render)
         session.moving.changed.connect(self._sharpen)
 
     @property
@@ -84,6 +85,10 @@ class Stage:
     def pick(self, pane: int, x: float, y: float) -> None:
         """Selects what is drawn at a place in a pane, with x and y from 0 to 1."""
         row, exposure = self._probe(Picture.pick, pane, x, y), self.exposure.value
+        if exposure and (own := exposure.scenery.drawings[pane].content) and own.clicked:
+            camera, density = exposure.camera, self._density * exposure.detail.resolution
+            own.clicked(Click(row, (x * camera.width, y * camera.height), camera, density))
+            return
         if row is None or not exposure or not (content := exposure.scenery.drawings[pane].content):
             self._session.selection.set(Selection())
             return
@@ -120,7 +125,7 @@ class Stage:
         if not self.scenery or not self._size:
             return
         self._asked = _DETAILS[self._level] if self._session.moving.value else FULL
-        camera = self._session.orbit.value.camera(*self.pane_size)
+        camera = self._session.camera(*self.pane_size)
         work = partial(expose, self.scenery, camera, self._density, self._asked, wait=False)
         look = self.scenery.look
         task = "" if (look.style, look.renderer) in self._tried else "Starting the renderer"

@@ -14,7 +14,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QApplication, QSizePolicy, QToolTip, QWidget
 
-from gsviewer.inspection.annotations import annotate, draw_gizmo, gizmo_axis_at
+from gsviewer.inspection.annotations import annotate, draw_captions, draw_gizmo, gizmo_axis_at
 from gsviewer.inspection.inspector import Inspector
 from gsviewer.inspection.panes import Pane
 from gsviewer.ui.pen import QtPen
@@ -78,6 +78,10 @@ class Canvas(QWidget):
                     image = QImage(picture.rgb.data, width, height, 3 * width, QImage.Format.Format_RGB888)
                     painter.drawImage(self.pane_rect(index), image)
             pen, size = QtPen(painter), (self.width(), self.height())
+            if exposure:
+                draw_captions(
+                    pen, size, theme, [it.content for it in exposure.scenery.drawings], exposure.camera
+                )
             annotate(pen, size, theme, self.panes, exposure.scenery.legends if exposure else ())
             if exposure:
                 draw_gizmo(pen, self.height(), exposure.camera, theme)
