@@ -7,38 +7,67 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from gsjepa.cli.running import progress_bar
+from gsjepa.errors import InputError
 from gsjepa.forecast.routes import format_partition, parse_partition
 
 _GROUPS_SHOWN = 12
+
+Direct = Annotated[
+    str | None, Option(help="A direct forecast that another program saved: a file or a folder. Needs --at.")
+]
+Composed = Annotated[str | None, Option(help="A composed forecast that another program saved.")]
 
 
 def compare(
     scene: Annotated[str, Argument(help="A folder of frames, a glob or a sequence file.")],
     model: Annotated[
-        str, Option(help="A bundled name, a checkpoint, a run's folder or package.module:name.")
-    ] = "default",
+        str | None,
+        Option(
+            help="A bundled name, a checkpoint, a run's folder or package.module:name. Without one, default."
+        ),
+    ] = None,
     at: Annotated[int | None, Option(help="The context frame, counted from 0.")] = None,
     partition: Annotated[str | None, Option(help="The composed route's steps, such as 2,2,4.")] = None,
+    direct: Direct = None,
+    composed: Composed = None,
     device: Annotated[str, Option(help="auto, cpu, cuda, cuda:N or mps.")] = "auto",
     as_json: Annotated[bool, Option("--json", help="Print JSON alone.")] = False,
 ) -> None:
     """Forecast by the direct and the composed route, and score both beside the baselines."""
     route = None if partition is None else parse_partition(partition)
+    if direct or composed:
+        check_saved(model, at)
 
     import gsjepa
     from gsjepa.forecast.protocol import model_name
+    from gsjepa.forecast.saved import compare_saved, remarks_on
     from gsjepa.forecast.summary import summary
 
-    sequence, forecaster = gsjepa.open(scene), gsjepa.load_model(model, device)
+    sequence = gsjepa.open(scene)
+    comparison: gsjepa.Comparison
     with progress_bar() as progress:
-        comparison = gsjepa.compare(forecaster, sequence, at, route, progress=progress)
-    for note in comparison.source.notes:
+        if (direct or composed) and at is not None:
+            first, second = (gsjepa.open(path) if path else None for path in (direct, composed))
+            name, comparison = "saved", compare_saved(sequence, at, first, second, route, progress=progress)
+        else:
+            forecaster = gsjepa.load_model(model or "default", device)
+            name = model_name(forecaster)
+            comparison = gsjepa.compare(forecaster, sequence, at, route, progress=progress)
+    for note in (*comparison.source.notes, *remarks_on(comparison)):
         print(f"Note: {note}", file=sys.stderr)
-    report = {"scene": sequence.name, "model": model_name(forecaster), **summary(comparison)}
+    report = {"scene": sequence.name, "model": name, **summary(comparison)}
     if as_json:
         print(json.dumps(report, indent=2))
     else:
         _print_report(report)
+
+
+def check_saved(model: object, at: int | None) -> None:
+    """What must hold of the other options when forecasts come from files."""
+    if model is not None:
+        raise InputError("Saved forecasts need no model; give either --direct and --composed, or a model.")
+    if at is None:
+        raise InputError("A saved forecast does not say where it starts; give its context frame with --at.")
 
 
 def _print_report(report: dict[str, Any]) -> None:
@@ -48,6 +77,7 @@ def _print_report(report: dict[str, Any]) -> None:
     print(
         f"{report['scene']}: {report['model']} from frame {report['at']} to {report['frame']}, route {route}"
     )
+    print(report["verdict"])
     if scored := [step for step in report["steps"] if step["fde"]]:
         print_table(
             "Mean centre error against the truth",
@@ -56,6 +86,8 @@ def _print_report(report: dict[str, Any]) -> None:
         )
     if report["note"]:
         print(f"\n{report['note']}")
+    if report["route_distance"] is None:
+        return
     groups = sorted(report["groups"], key=lambda group: -group["se3_disagreement"])
     shown = (
         f"the worst {_GROUPS_SHOWN} of {len(groups)} groups" if len(groups) > _GROUPS_SHOWN else "worst first"

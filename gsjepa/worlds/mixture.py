@@ -30,6 +30,10 @@ def mixed_world(seed: int | Generator = 0, frames: int = 32) -> Trajectory:
     if softness:
         places, axes = _deformed(draw, places, axes, softness)
     turned, centres = _body_poses(draw, bodies)
+    if random.random() < 0.15:  # poses as a tracker estimates them
+        shake = draw.speed * log_uniform(random, 0.01, 0.5)
+        centres = centres + shake * random.normal(size=centres.shape)
+        turned = rotations(shake * log_uniform(random, 0.3, 5) * random.normal(size=centres.shape)) @ turned
     means = (turned[:, body] @ places[..., None])[..., 0] + centres[:, body]
     axes = turned[:, body] @ axes
     if random.random() < 0.4:

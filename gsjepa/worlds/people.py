@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.interpolate import CubicSpline
 
 from gsjepa.scene import Trajectory
 from gsjepa.tracking import Tracker
@@ -14,16 +15,19 @@ _FRAME_TIME = 1 / 30
 
 
 def person(motions: Sequence[Motion], random: np.random.Generator) -> Trajectory:
-    """Mostly at 30 frames a second, with a group to each bone; at times slower, noisy or regrouped."""
+    """At 30 frames a second with a group to each bone, or else at another tempo, noisy or regrouped."""
     weights = np.sqrt([len(motion) for motion in motions])
     motion = motions[random.choice(len(motions), p=weights / weights.sum())]
-    stride = round(_FRAME_TIME / motion.frame_time * random.choice([1, 1, 1, 1, 1, 1, 2, 3]))
-    stride = int(np.clip(stride, 1, max(len(motion) // 12, 1)))
+    tempo = 1 if random.random() < 0.5 else log_uniform(random, 0.7, 2.5).item()
+    stride = min(round(_FRAME_TIME / motion.frame_time, 1) * tempo, (len(motion) - 2) / 6)
+    frames = stride * np.arange(min(_FRAMES, int((len(motion) - 2) / stride) + 1))
+    span = int(np.ceil(frames[-1])) + 1
     # A recording's first frame is often a calibration pose.
-    start = random.integers(1, max(len(motion) - stride * _FRAMES, 2))
-    clip = motion[start : start + stride * _FRAMES : stride]
+    start = random.integers(1, max(len(motion) - span, 1) + 1)
+    clip = motion[start : start + span]
     turns, starts, ends = (
-        values.numpy().astype(float) for values in (clip.rotations, clip.starts, clip.ends)
+        CubicSpline(np.arange(len(clip)), values.numpy())(frames)
+        for values in (clip.rotations, clip.starts, clip.ends)
     )
 
     spans = np.einsum("bji,bj->bi", turns[0], ends[0] - starts[0])
@@ -45,7 +49,7 @@ def person(motions: Sequence[Motion], random: np.random.Generator) -> Trajectory
     if random.random() < 0.15:
         means += random.normal(size=means.shape) * lengths.max() * log_uniform(random, 3e-4, 0.02)
     axes = turns[:, bone] @ shapes
-    scene = animated(lambda times: (means[times], axes[times]), len(clip), bone, motion.name)
+    scene = animated(lambda times: (means[times], axes[times]), len(frames), bone, motion.name)
     chance = random.random()
     if chance < 0.65:
         return scene
@@ -53,4 +57,4 @@ def person(motions: Sequence[Motion], random: np.random.Generator) -> Trajectory
     if chance < 0.95:
         start_of_clip = Trajectory(frame.replace(groups=None) for frame in scene[:8])
         groups = Tracker(start_of_clip).history(len(start_of_clip) - 1, 1)[0].columns()["groups"].numpy()
-    return animated(lambda times: (means[times], axes[times]), len(clip), groups, motion.name)
+    return animated(lambda times: (means[times], axes[times]), len(frames), groups, motion.name)

@@ -1,21 +1,20 @@
 """From history to the predictive state: Gaussians pool into groups, groups into the scene, and back."""
 
+from dataclasses import replace
+
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import layer_norm, pad
 
 from gsjepa.model.config import Config
 from gsjepa.model.default import modes, neighbours
-from gsjepa.model.default.layers import Update, log_ratio, mlp, zero_linear
-from gsjepa.model.default.signals import Signal, speed
-from gsjepa.model.default.state import GROUP_SIGNALS, LASTING, SCALARS, State
-from gsjepa.model.window import Layout, Window
+from gsjepa.model.default.layers import Update, mlp, zero_linear
+from gsjepa.model.default.paces import Paces
+from gsjepa.model.default.signals import Reading, Signal
+from gsjepa.model.default.state import GAUSSIAN_SIGNALS, GROUP_SIGNALS, LASTING, SCALARS, State
+from gsjepa.model.window import Window
 
-# Below this share of the scene's speed, and this many radians or log-scales a step, motion is rounding error.
-_LEAST_SHARE = 2e-4
-_LEAST_ANGLE = 2e-6
-# Beyond this a group's fit is as good as exact, and the count says nothing more.
-_MANY_GAUSSIANS = 48
-_SLOW = modes.SLOW_CHANNELS.stop - modes.SLOW_CHANNELS.start
+_ROUNDS = 2
 
 
 class Encoder(nn.Module):
@@ -23,160 +22,118 @@ class Encoder(nn.Module):
         super().__init__()
         wide, narrow = config.width, config.width // 2
         self.config = config
-        self.signals = nn.ModuleDict(
-            {
-                name: Signal(config.context - 1, lasting, wide if name in GROUP_SIGNALS else narrow)
-                for name, lasting in LASTING.items()
-            }
-        )
-        pair = 2 * self.signal("shift").feature_count
+        self._signals = {
+            name: Signal(config.context - 1, lasting, wide if name in GROUP_SIGNALS else narrow)
+            for name, lasting in LASTING.items()
+        }
+        self.signals = nn.ModuleDict(self._signals)
+        pair = 2 * self._signals["shift"].feature_count
         self.gaussian_in = nn.Linear(pair + 3, narrow)
         self.gaussian_up, self.gaussian_down = Update(narrow, 0, narrow), Update(narrow, narrow, narrow)
-        self.group_in = nn.Linear(pair + 6 + narrow, wide)
-        self.group_up = Update(wide, 0, wide)
-        self.neighbours = neighbours.Neighbours(wide)
-        self.group_across, self.group_deep = (
-            Update(wide, neighbours.FEATURES + narrow, wide),
-            Update(wide, 0, wide),
-        )
+        self.group_in, self.group_up = nn.Linear(pair + 6 + narrow, wide), Update(wide, 0, wide)
         self.scene_up = mlp(wide, narrow, narrow)
-        self.group_to_gaussian = nn.Linear(wide, narrow)
-        self.borrow = nn.ModuleDict(
-            {
-                "shift": zero_linear(wide, _SLOW * neighbours.POLAR_VECTORS),
-                "turn": zero_linear(wide, _SLOW * neighbours.AXIAL_VECTORS),
-            }
+        self.neighbours = nn.ModuleList(neighbours.Neighbours(wide) for _ in range(_ROUNDS))
+        self.across = nn.ModuleList(Update(wide, neighbours.FEATURES + narrow, wide) for _ in range(_ROUNDS))
+        self.group_deep, self.group_down = Update(wide, 0, wide), nn.Linear(wide, narrow)
+        self.pulls = nn.ModuleDict(
+            {name: _Pull(wide, _ROUNDS * neighbours.VECTORS[name]) for name in GROUP_SIGNALS}
         )
         self.tokens = nn.ModuleList(nn.Linear(width, SCALARS) for width in (narrow, wide, narrow))
         if config.appearance:
-            self.looks_in = zero_linear(config.context + 3, narrow)
-            self.looks_up = zero_linear(narrow, wide)
+            self.looks_in, self.looks_up = zero_linear(config.context + 3, narrow), zero_linear(narrow, wide)
         if config.slots:
             self.slot_tokens = nn.Linear(wide, config.slots * SCALARS)
 
-    def signal(self, name: str) -> Signal:
-        signal = self.signals[name]
-        assert isinstance(signal, Signal)
-        return signal
-
     def forward(self, window: Window, with_filters: bool = False) -> State:
         """With filters, a Gaussian's vectors have S more entries, the weights of its S steps in them."""
-        layout = window.layout
-        group_lengths = layout.to_groups(window.lengths)
-        lengths = layout.to_gaussians(group_lengths)
-        # Everything below is relative to a rough scale first, so that no unit can overflow a square.
-        rough = _rough_scale(window)
-        shifts, radii = window.shifts / rough[..., None], window.radii / rough
-        wobbles = window.wobbles / layout.to_gaussians(rough)[..., None]
-
-        shift, turn = speed(shifts, group_lengths), speed(window.turns, group_lengths)
-        wobble, strain = speed(wobbles, lengths), speed(window.strains, lengths)
-        swing, quiver = turn * radii, layout.pool_gaussians(wobble.square(), window.present).sqrt()
-        pace = (shift.square() + swing.square() + quiver.square()).sqrt()
-        weights = pace * window.sizes.sqrt()
-        weights = weights / (layout.to_groups(_scene_sums(layout, weights)) + 1e-20)
-        scene_pace = layout.pool_groups(pace, weights)
-        unit = layout.to_groups(scene_pace) + 1e-12
-        floor = _LEAST_SHARE * unit
-
+        layout, paces = window.layout, Paces.of(window)
         readings = {
-            "shift": self.signal("shift").read(shifts, group_lengths, floor),
-            "turn": self.signal("turn").read(
-                window.turns, group_lengths, _LEAST_ANGLE + floor / (radii + unit)
-            ),
-            "wobble": self.signal("wobble").read(wobbles, lengths, layout.to_gaussians(floor)),
-            "strain": self.signal("strain").read(
-                window.strains, lengths, torch.full_like(strain, 10 * _LEAST_ANGLE)
-            ),
+            name: signal.read(paces.steps[name], paces.lengths[name], paces.floors[name])
+            for name, signal in self._signals.items()
         }
-        own_sizes = [
-            log_ratio(wobble, layout.to_gaussians(pace + 30 * floor)),
-            log_ratio(strain, 0.1),
-            log_ratio(strain + 1e-3, layout.to_gaussians(turn) + 1e-3),
-        ]
-        gaussians = self.gaussian_in(
-            torch.cat([readings["wobble"].features, readings["strain"].features, *own_sizes], -1)
-        )
-        if self.config.appearance:
-            gaussians = gaussians + self.looks_in(
-                4 * torch.cat([window.looks[..., 0], window.looks[:, 0, 1:]], -1) - 2
-            )
-        gaussians = self.gaussian_up(gaussians)
-
-        group_sizes = [
-            *(log_ratio(part, pace + 30 * floor) for part in (shift, swing, quiver)),
-            log_ratio(pace, unit),
-            log_ratio(turn, 0.05),
-            window.sizes.clamp(1, _MANY_GAUSSIANS).log() - 2,
-        ]
-        stirring = window.present * layout.to_gaussians(pace / (pace + 30 * floor))
-        members = layout.pool_gaussians(gaussians, stirring)
-        groups = self.group_in(
-            torch.cat([readings["shift"].features, readings["turn"].features, *group_sizes, members], -1)
-        )
-        if self.config.appearance:
-            groups = groups + self.looks_up(layout.pool_gaussians(gaussians, window.present))
-        groups = self.group_up(groups)
-
-        scene = self.scene_up(layout.pool_groups(groups, weights))
-        place = window.centroids / rough
-        place = place - layout.to_groups(layout.pool_groups(place, weights) * (1 + 1e-3))
-        spread = layout.pool_groups(place.square().sum(-1, keepdim=True) + radii.square(), weights).sqrt()
-        scene_turn = layout.to_groups(layout.pool_groups(turn, weights)) + 0.01
-        heard, *borrowed = self.neighbours(
-            groups,
-            (place / (layout.to_groups(spread) + unit)).clamp(-100, 100),
-            _rate_and_change(shifts, group_lengths) / unit[..., None],
-            _rate_and_change(window.turns, group_lengths) / scene_turn[..., None],
-            weights,
-            layout.scene if layout.scenes > 1 else None,
-        )
-        groups = self.group_deep(self.group_across(groups, heard, layout.to_groups(scene)))
-        gaussians = self.gaussian_down(gaussians, layout.to_gaussians(self.group_to_gaussian(groups)))
+        gaussians, groups = self._upwards(window, paces, readings)
+        scene, groups, borrowed = self._across(window, paces, groups)
+        gaussians = self.gaussian_down(gaussians, layout.to_gaussians(self.group_down(groups)))
 
         vectors = {}
-        for name, steps, size, others in zip(
-            GROUP_SIGNALS, (window.shifts, window.turns), (shift * rough, turn), borrowed, strict=True
-        ):
-            filters, doubt = self.signal(name).filter(groups, readings[name])
-            pull = (
-                self.borrow[name](groups).unflatten(-1, (_SLOW, -1)) @ others * (doubt * size / 2)[..., None]
+        for name, steps, unit in (("shift", window.shifts, paces.scale), ("turn", window.turns, 1)):
+            filters, doubt = self._signals[name].filter(groups, readings[name])
+            own, around = doubt * paces.speeds[name], paces.stirring * paces.scene_speeds[name]
+            vectors[name] = filters @ steps + self.pulls[name](
+                groups, borrowed[name], own * unit, around * unit
             )
-            around = (0, 0, modes.SLOW_CHANNELS.start, modes.CHANNELS - modes.SLOW_CHANNELS.stop)
-            vectors[name] = filters @ steps + nn.functional.pad(pull, around)
         for name, steps in (("wobble", window.wobbles), ("strain", window.strains)):
-            filters, _ = self.signal(name).filter(gaussians, readings[name])
+            filters, _ = self._signals[name].filter(gaussians, readings[name])
             vectors[name] = torch.cat([filters @ steps, filters], -1) if with_filters else filters @ steps
 
-        tokens = [
-            project(hidden) for project, hidden in zip(self.tokens, (scene, groups, gaussians), strict=True)
-        ]
-        if self.config.slots:
-            layout = layout.with_slots(self.config.slots)
-            tokens[2] = torch.cat([tokens[2], self.slot_tokens(groups).view(-1, SCALARS)])
-            for name in ("wobble", "strain"):
-                vectors[name] = nn.functional.pad(
-                    vectors[name], (0, 0, 0, 0, 0, len(tokens[2]) - len(gaussians))
-                )
-        scene, groups, gaussians = (nn.functional.layer_norm(token, (SCALARS,)) for token in tokens)
-        scene_speed = layout.pool_groups(pace * rough, weights)
-        return State(
-            layout, scene, groups, gaussians, vectors, window.orientations, weights, window.radii, scene_speed
+        hidden = zip(self.tokens, (scene, groups, gaussians), strict=True)
+        tokens = [layer_norm(project(features), (SCALARS,)) for project, features in hidden]
+        state = State(
+            layout=layout,
+            scene=tokens[0],
+            groups=tokens[1],
+            gaussians=tokens[2],
+            vectors=vectors,
+            orientations=window.orientations,
+            weights=paces.weights,
+            radii=window.radii,
+            speeds=paces.scene_speeds["shift"] * paces.scale,
+        )
+        return self._with_slots(state, groups) if self.config.slots else state
+
+    def _upwards(self, window: Window, paces: Paces, readings: dict[str, Reading]) -> tuple[Tensor, Tensor]:
+        layout = window.layout
+        features = [*(readings[name].features for name in GAUSSIAN_SIGNALS), paces.gaussian_features]
+        gaussians = self.gaussian_in(torch.cat(features, -1))
+        if self.config.appearance:
+            opacities_and_colour = torch.cat([window.looks[..., 0], window.looks[:, 0, 1:]], -1)
+            gaussians = gaussians + self.looks_in(4 * opacities_and_colour - 2)
+        gaussians = self.gaussian_up(gaussians)
+        # A still group reads the same whether or not its Gaussians were given tokens.
+        members = layout.pool_gaussians(gaussians, window.present) * paces.stirring
+        features = [*(readings[name].features for name in GROUP_SIGNALS), paces.group_features, members]
+        groups = self.group_in(torch.cat(features, -1))
+        if self.config.appearance:
+            groups = groups + self.looks_up(layout.pool_gaussians(gaussians, window.present))
+        return gaussians, self.group_up(groups)
+
+    def _across(
+        self, window: Window, paces: Paces, groups: Tensor
+    ) -> tuple[Tensor, Tensor, dict[str, Tensor]]:
+        """The scene's features, the groups' once they have heard each other, and the vectors fetched."""
+        layout = window.layout
+        scene = self.scene_up(layout.pool_groups(groups, paces.weights))
+        motion = [paces.rate_and_change(name) for name in GROUP_SIGNALS]
+        scenes = layout.scene if layout.scenes > 1 else None
+        fetched = []
+        for attend, update in zip(self.neighbours, self.across, strict=True):
+            heard, vectors = attend(groups, paces.places, *motion, paces.weights, scenes)
+            groups = update(groups, heard, layout.to_groups(scene))
+            fetched.append(vectors)
+        borrowed = {name: torch.cat([vectors[name] for vectors in fetched], 1) for name in GROUP_SIGNALS}
+        return scene, self.group_deep(groups), borrowed
+
+    def _with_slots(self, state: State, groups: Tensor) -> State:
+        slots = layer_norm(self.slot_tokens(groups).view(-1, SCALARS), (SCALARS,))
+        at_rest = {name: pad(state.vectors[name], (0, 0, 0, 0, 0, len(slots))) for name in GAUSSIAN_SIGNALS}
+        return replace(
+            state,
+            layout=state.layout.with_slots(self.config.slots),
+            gaussians=torch.cat([state.gaussians, slots]),
+            vectors=state.vectors | at_rest,
         )
 
 
-def _scene_sums(layout: Layout, values: Tensor) -> Tensor:
-    return values.new_zeros(layout.scenes, values.shape[1]).index_add(0, layout.scene, values)
+class _Pull(nn.Module):
+    """What a group's own history cannot tell: a planted foot is about to follow its body."""
 
+    def __init__(self, width: int, vectors: int) -> None:
+        super().__init__()
+        self.linear = zero_linear(width, 1 + modes.SLOW_CHANNELS * vectors)
 
-def _rough_scale(window: Window) -> Tensor:
-    """(M, 1) some length of each group's scene."""
-    sums = _scene_sums(window.layout, window.radii + window.shifts.abs().amax((1, 2))[:, None])
-    return window.layout.to_groups(sums.where(sums > 0, 1))
-
-
-def _rate_and_change(steps: Tensor, lengths: Tensor) -> Tensor:
-    """The mean of the last two steps, and its change over two steps. (n, S, 3) -> (n, 2, 3)."""
-    lags = torch.arange(4, device=steps.device).minimum(lengths[:, None] - 1)
-    recent, earlier = steps.take_along_dim(lags[..., None], 1).unflatten(1, (2, 2)).mean(2).unbind(1)
-    return torch.stack([recent, 2 * (recent - earlier)], 1)
+    def forward(self, hidden: Tensor, vectors: Tensor, own: Tensor, around: Tensor) -> Tensor:
+        """Channels (M, C, 3) from unit vectors (M, V, 3), sized by the group's doubt or its scene's speed."""
+        outputs = self.linear(hidden)
+        size = own / 2 + around * (2 * outputs[:, :1] - 3).sigmoid()
+        pull = outputs[:, 1:].unflatten(-1, (modes.SLOW_CHANNELS, -1)) @ vectors * size[..., None]
+        return pad(pull, (0, 0, modes.FIRST_SLOW, modes.CHANNELS - modes.FIRST_SLOW - modes.SLOW_CHANNELS))

@@ -46,6 +46,6 @@ def log_ratio(a: Tensor, b: Tensor | float) -> Tensor:
     return ((a + 1e-3 * b + 1e-30) / (b + 1e-3 * a + 1e-30)).log() / 3
 
 
-def soft_unit(vectors: Tensor, floor: Tensor) -> Tensor:
+def soft_unit(vectors: Tensor, floor: Tensor | float) -> Tensor:
     """Of length 1 where well above `floor`, and fading to nothing below it."""
-    return vectors * (vectors.square().sum(-1, keepdim=True) + floor.square() + 1e-20).rsqrt()
+    return vectors * (vectors.square().sum(-1, keepdim=True) + floor**2 + 1e-20).rsqrt()

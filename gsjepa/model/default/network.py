@@ -34,7 +34,7 @@ class DefaultNetwork(Network):
     def latent(self, state: State, context: State) -> Latent:
         """Without the travel channel, which counts from the context and so has no match in a teacher."""
         layout = state.layout
-        unit = layout.to_groups(context.speed) + 1e-3 * state.radii + 1e-30
+        unit = context.speeds + 1e-3 * state.radii + 1e-30
 
         def squashed(name: str, dimensions: int, scale: Tensor | float) -> Tensor:
             vectors = state.vectors[name][:, 1:, :dimensions].flatten(1) / scale

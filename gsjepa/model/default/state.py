@@ -12,6 +12,7 @@ LASTING = {"shift": 1.0, "turn": 1.0, "wobble": 0.97, "strain": 0.9}
 """Each signal, and how much of its slowest mode outlives a step. A group may coast; a shape may not."""
 
 GROUP_SIGNALS = ("shift", "turn")
+GAUSSIAN_SIGNALS = ("wobble", "strain")
 
 
 @dataclass(frozen=True)
@@ -24,4 +25,4 @@ class State:
     orientations: Tensor  # (M, 3, 3) from the frame of wobbles and strains to the world's
     weights: Tensor  # (M, 1) each group's share in what moves
     radii: Tensor  # (M, 1)
-    speed: Tensor  # (B, 1) the scene's own unit of length
+    speeds: Tensor  # (M, 1) the pace of each group's scene, its own unit of length
