@@ -4,11 +4,10 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
-import torch
 
 from gsjepa.geometry.spd import MAX_ANISOTROPY
 from gsjepa.matching.arrays import Floats, Rows, array, in_parallel, quantile, spread_over, squared
-from gsjepa.matching.compiled import kernel
+from gsjepa.matching.compiled import kernel, unsigned
 from gsjepa.matching.kdtree import Tree, build_tree, nearest
 from gsjepa.scene import Gaussians
 
@@ -55,9 +54,9 @@ def clouds_of(a: Gaussians, b: Gaussians) -> tuple[Cloud, Cloud, Units]:
     length = quantile(np.sqrt(squared(means - origin)), 0.5) or abs(array(a.scales)[some]).max() or 1.0
     units = Units(origin, float(length))
     semantic = has_features(a, b)
-    with ThreadPoolExecutor(min(2, torch.get_num_threads())) as pool:
-        first, second = pool.map(lambda state, kept: _cloud(state, kept, units, semantic), (a, b), rows)
-    return first, second, units
+    with ThreadPoolExecutor(1) as pool:
+        second = pool.submit(_cloud, b, rows[1], units, semantic)
+        return _cloud(a, rows[0], units, semantic), second.result(), units
 
 
 def has_features(a: Gaussians, b: Gaussians) -> bool:
@@ -98,7 +97,7 @@ def _cloud(state: Gaussians, rows: Rows, units: Units, semantic: bool) -> Cloud:
     looks[:, STARTS[OPACITY]] = array(state.opacities)[rows]
     looks[:, STARTS[FEATURES] :] = features
 
-    neighbours, apart = nearest(tree, tree.points, NEIGHBOURS + 1)
+    neighbours, apart = nearest(tree, tree.points, NEIGHBOURS + 1, grain=16384)
     neighbours, apart = np.ascontiguousarray(neighbours[:, 1:]), np.sqrt(apart[:, 1:])
     # Among a few dozen rows the eighth neighbour is across the scene.
     rank = min(int(np.clip(len(rows) // 8, 2, NEIGHBOURS)), len(rows) - 1)
@@ -140,6 +139,6 @@ def _contrast(start: int, stop: int, looks: Floats, bounds: Rows, neighbours: Ro
             other = neighbours[row, slot]
             for block in range(len(bounds) - 1):
                 total = np.float32(0)
-                for column in range(bounds[block], bounds[block + 1]):
+                for column in range(unsigned(bounds[block]), unsigned(bounds[block + 1])):
                     total += (looks[row, column] - looks[other, column]) ** 2
                 contrast[row, block] += np.sqrt(total) / neighbours.shape[1]

@@ -3,9 +3,13 @@
 from typing import Any
 
 import numba
+import numpy as np
 
 njit: Any = numba.njit  # its stubs leave out most options
 _SHARED = {"fastmath": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+unsigned: Any = np.uint64
+"""An index of this type is not tested for counting from the end, which slows a tight loop."""
 
 kernel = njit(cache=True, nogil=True, **_SHARED)
 """For a function that Python calls."""

@@ -5,13 +5,14 @@ not tell rows apart costs nothing.
 """
 
 from dataclasses import dataclass
+from math import lgamma, log
 
 import numpy as np
-from scipy.special import fdtri, gammaln
+from scipy.special import fdtri
 
 from gsjepa.matching.arrays import Floats, Mask, Rows, in_parallel, quantile, spread_over, squared
 from gsjepa.matching.clouds import ORIENTATION, STARTS, Cloud, block_bounds, blocks_of_columns
-from gsjepa.matching.compiled import kernel
+from gsjepa.matching.compiled import kernel, unsigned
 
 _TAILS = 4.0  # Student's degrees of freedom, for looks
 _WORST = 5.0  # any one attribute may change wildly now and then
@@ -95,8 +96,8 @@ def looks_costs(
 
 def position_costs(squares: Floats, log_volume: Floats, spacing: Floats, tails: float) -> Floats:
     """Of squared misses in standard deviations, whose product has the logarithm `log_volume`."""
-    constant = gammaln(tails / 2) - gammaln(tails / 2 + 1.5) + 1.5 * np.log(tails * np.pi) + np.log(_DENSITY)
-    return float(constant) + log_volume - 3 * np.log(spacing) + (tails / 2 + 1.5) * np.log1p(squares / tails)
+    constant = lgamma(tails / 2) - lgamma(tails / 2 + 1.5) + log((tails * np.pi) ** 1.5 * _DENSITY)
+    return constant + log_volume - 3 * np.log(spacing) + (tails / 2 + 1.5) * np.log1p(squares / tails)
 
 
 def position_noise(a: Cloud, rows: Rows, patches: Rows, paired: Rows, misses: Floats) -> Floats:
@@ -153,12 +154,12 @@ def _differences(
 ) -> None:
     for edge in range(start, stop):
         source, target = (
-            np.uint64(sources[edge]),
-            np.uint64(targets[edge]),
-        )  # unsigned, so that they never wrap
+            unsigned(sources[edge]),
+            unsigned(targets[edge]),
+        )
         for block in range(len(squares)):
             total = np.float32(0)
-            for column in range(np.uint64(bounds[block]), np.uint64(bounds[block + 1])):
+            for column in range(unsigned(bounds[block]), unsigned(bounds[block + 1])):
                 change = looks[target, column] - expected[source, column] - offset[column]
                 total += change * change
             squares[block, edge] = total

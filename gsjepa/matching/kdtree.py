@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gsjepa.matching.arrays import Floats, Rows, in_parallel
-from gsjepa.matching.compiled import inner, kernel
+from gsjepa.matching.compiled import inner, kernel, unsigned
 
 _LEAF = 16
 
@@ -27,12 +27,14 @@ def build_tree(points: Floats) -> Tree:
     return tree
 
 
-def nearest(tree: Tree, queries: Floats, count: int) -> tuple[Rows, Floats]:
+def nearest(tree: Tree, queries: Floats, count: int, grain: int = 1024) -> tuple[Rows, Floats]:
     """The `count` nearest of `tree.points` (Q, count), nearest first, and their squared distances."""
     shape = len(queries), min(count, len(tree.points))
     found, apart = np.empty(shape, np.int64), np.empty(shape, np.float32)
     if shape[1]:
-        in_parallel(_nearest, len(queries), tree, np.ascontiguousarray(queries, np.float32), found, apart)
+        in_parallel(
+            _nearest, len(queries), tree, np.ascontiguousarray(queries, np.float32), found, apart, grain=grain
+        )
     return found, apart
 
 
@@ -74,10 +76,10 @@ def _build(tree: Tree) -> None:
 
 @inner
 def _gap(boxes: Floats, node: int, x: float, y: float, z: float) -> np.floating:
-    none = np.float32(0)
-    dx = max(max(boxes[node, 0] - x, x - boxes[node, 3]), none)
-    dy = max(max(boxes[node, 1] - y, y - boxes[node, 4]), none)
-    dz = max(max(boxes[node, 2] - z, z - boxes[node, 5]), none)
+    none, box = np.float32(0), unsigned(node)
+    dx = max(max(boxes[box, 0] - x, x - boxes[box, 3]), none)
+    dy = max(max(boxes[box, 1] - y, y - boxes[box, 4]), none)
+    dz = max(max(boxes[box, 2] - z, z - boxes[box, 5]), none)
     return dx * dx + dy * dy + dz * dz
 
 
@@ -92,20 +94,23 @@ def query(tree: Tree, x: float, y: float, z: float, limit: float, found: Rows, a
     while True:
         if node < leaves:
             left, right = _gap(boxes, 2 * node, x, y, z), _gap(boxes, 2 * node + 1, x, y, z)
-            if min(left, right) < apart[last]:
-                node, pending = 2 * node + (right < left), 2 * pending + (max(left, right) < apart[last])
+            if min(left, right) < apart[unsigned(last)]:
+                node, pending = (
+                    2 * node + (right < left),
+                    2 * pending + (max(left, right) < apart[unsigned(last)]),
+                )
                 continue
         else:
-            for row in range(runs[node, 0], runs[node, 1]):
+            for row in range(unsigned(runs[node, 0]), unsigned(runs[node, 1])):
                 dx, dy, dz = points[row, 0] - x, points[row, 1] - y, points[row, 2] - z
                 distance = dx * dx + dy * dy + dz * dz
-                if distance < apart[last]:
-                    slot = last
-                    while slot > 0 and apart[slot - 1] > distance:
-                        found[slot], apart[slot] = found[slot - 1], apart[slot - 1]
-                        slot -= 1
-                    found[slot], apart[slot] = row, distance
-        while pending and not (pending & 1 and _gap(boxes, node ^ 1, x, y, z) < apart[last]):
+                if distance < apart[unsigned(last)]:
+                    hole, one = unsigned(last), unsigned(1)
+                    while hole and apart[hole - one] > distance:
+                        found[hole], apart[hole] = found[hole - one], apart[hole - one]
+                        hole -= one
+                    found[hole], apart[hole] = row, distance
+        while pending and not (pending & 1 and _gap(boxes, node ^ 1, x, y, z) < apart[unsigned(last)]):
             node, pending = node >> 1, pending >> 1
         if not pending:
             return

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gsjepa.matching.arrays import Floats, Rows
-from gsjepa.matching.compiled import inner, kernel
+from gsjepa.matching.compiled import inner, kernel, unsigned
 from gsjepa.matching.kdtree import Tree, query
 
 _STRAIN = 0.05  # how far a patch is expected to depart from rigid
@@ -54,7 +54,7 @@ def unlikeness(problem: Problem, row: int, other: int) -> float:
     product = 1.0
     for block in range(len(problem.bounds) - 1):
         total = np.float32(0)
-        for column in range(problem.bounds[block], problem.bounds[block + 1]):
+        for column in range(unsigned(problem.bounds[block]), unsigned(problem.bounds[block + 1])):
             total += (problem.source_marks[row, column] - problem.target_marks[other, column]) ** 2
         product *= min(total * problem.sharpness[row, block] + 0.02, 2.0)
     return product
@@ -216,6 +216,7 @@ def try_offers(
     for item in range(start, stop):
         patch = patches[item]
         rows = problem.members[problem.starts[patch] : problem.starts[patch + 1]]
+        scout = patch % 4 == 0 or len(field.scores) < 64  # these try harder to set out from rest
         for slot in range(offers.shape[1]):
             first, motion = field.scores[patch] < 0, motions[offers[item, slot]].copy()
             news = first or (
@@ -230,9 +231,17 @@ def try_offers(
             for step in range(_ROUNDS + 1):
                 needed = (0.3 + 0.15 * step) * max(field.scores[patch], chance)
                 score = _evaluate(
-                    problem, rows, motion, partners, quality, needed / (8 if first else 2), found, apart
+                    problem,
+                    rows,
+                    motion,
+                    partners,
+                    quality,
+                    needed / (8 if first and scout else 2),
+                    found,
+                    apart,
                 )
-                net = score if first and not step else _earned(quality, score)
+                at_rest = first and not step
+                net = score if at_rest or score < field.scores[patch] else _earned(quality, score)
                 if net > field.scores[patch]:
                     field.scores[patch] = net
                     for i in range(12):
@@ -240,7 +249,7 @@ def try_offers(
                     for member in range(len(rows)):
                         field.partners[rows[member]] = partners[member] if score else -1
                 if (
-                    score < needed * (0.1 if first and not step else 1)
+                    score < needed * (0.1 if at_rest and scout else 1)
                     or (score < last + 0.25 and problem.known[rows[0]] < 0)
                     or step == _ROUNDS
                 ):
