@@ -15,8 +15,7 @@ from gsviewer.inspection.palette import Theme, ramp
 from gsviewer.inspection.panes import Content, Legend, Pane
 from gsviewer.inspection.tables import number
 from gsviewer.rendering import Camera
-from gsviewer.rendering.overlays import AXIS_COLORS
-from gsviewer.rendering.strokes import _OUTLINES as OUTLINES
+from gsviewer.rendering.overlays import AXIS_COLORS, OUTLINES
 
 GAP = 8
 SWATCH = 10

@@ -15,6 +15,18 @@ from gsviewer.rendering.camera import Camera
 WHITE = (1.0, 1.0, 1.0)
 AXIS_COLORS = ((0.90, 0.33, 0.20), (0.20, 0.74, 0.48), (0.28, 0.58, 0.98))
 
+# Paths through the corners of each marker, in halves of its size, y down.
+OUTLINES: dict[str, list[list[tuple[float, float]]]] = {
+    "square": [[(-0.8, -0.8), (0.8, -0.8), (0.8, 0.8), (-0.8, 0.8), (-0.8, -0.8)]],
+    "diamond": [[(0, -1), (1, 0), (0, 1), (-1, 0), (0, -1)]],
+    "triangle": [[(0, -1), (0.95, 0.65), (-0.95, 0.65), (0, -1)]],
+    "plus": [[(-1, 0), (1, 0)], [(0, -1), (0, 1)]],
+    "cross": [[(-0.8, -0.8), (0.8, 0.8)], [(-0.8, 0.8), (0.8, -0.8)]],
+    "x": [[(-0.8, -1), (0.8, 1)], [(-0.8, 1), (0.8, -1)]],
+    "y": [[(-0.8, -1), (0, 0), (0.8, -1)], [(0, 0), (0, 1)]],
+    "z": [[(-0.8, -1), (0.8, -1), (-0.8, 1), (0.8, 1)]],
+}
+
 
 @dataclass(frozen=True, eq=False)
 class Lines:

@@ -10,23 +10,12 @@ from numpy.typing import NDArray
 from gsjepa.errors import InputError
 from gsviewer.rendering.arrays import Floats, as_numpy
 from gsviewer.rendering.camera import Camera
-from gsviewer.rendering.overlays import AXIS_COLORS, Arrows, Axes, Overlay, Points
+from gsviewer.rendering.overlays import AXIS_COLORS, OUTLINES, Arrows, Axes, Overlay, Points
 
 # The rows of the table of strokes. Positions are from the camera's. A stroke is drawn where the distance from
 # its segment is within RADIUS of HOLLOW.
 START, END, SHIFTS, RGB, ALPHA, RADIUS, HOLLOW, ON_TOP, _ROWS = 0, 3, 6, 10, 13, 14, 15, 16, 17
 
-# Paths through the corners of each marker, in halves of its size, y down.
-_OUTLINES: dict[str, list[list[tuple[float, float]]]] = {
-    "square": [[(-0.8, -0.8), (0.8, -0.8), (0.8, 0.8), (-0.8, 0.8), (-0.8, -0.8)]],
-    "diamond": [[(0, -1), (1, 0), (0, 1), (-1, 0), (0, -1)]],
-    "triangle": [[(0, -1), (0.95, 0.65), (-0.95, 0.65), (0, -1)]],
-    "plus": [[(-1, 0), (1, 0)], [(0, -1), (0, 1)]],
-    "cross": [[(-0.8, -0.8), (0.8, 0.8)], [(-0.8, 0.8), (0.8, -0.8)]],
-    "x": [[(-0.8, -1), (0.8, 1)], [(-0.8, 1), (0.8, -1)]],
-    "y": [[(-0.8, -1), (0, 0), (0.8, -1)], [(0, 0), (0, 1)]],
-    "z": [[(-0.8, -1), (0.8, -1), (-0.8, 1), (0.8, 1)]],
-}
 _BARB = 0.42  # radians between an arrow's shaft and each side of its head
 
 
@@ -84,14 +73,14 @@ def _markers(points: Points, camera: Camera) -> Iterator[NDArray[np.float32]]:
     if points.shape in ("disc", "ring"):
         table[RADIUS if points.shape == "disc" else HOLLOW] = half
         yield table
-    elif points.shape in _OUTLINES:
-        for path in _OUTLINES[points.shape]:
+    elif points.shape in OUTLINES:
+        for path in OUTLINES[points.shape]:
             for a, b in pairwise(path):
                 side = table.copy()
                 side[SHIFTS:RGB] = np.array([*a, *b])[:, None] * half
                 yield side
     else:
-        raise InputError(f"{points.shape!r} is no shape; choose from disc, ring, {', '.join(_OUTLINES)}.")
+        raise InputError(f"{points.shape!r} is no shape; choose from disc, ring, {', '.join(OUTLINES)}.")
 
 
 def _heads(shafts: NDArray[np.float32], length: float, camera: Camera) -> Iterator[NDArray[np.float32]]:
