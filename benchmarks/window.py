@@ -77,7 +77,7 @@ def in_window(measure, **options):
 
     from gsviewer.inspection.choices import Options
     from gsviewer.ui.display import why_no_display
-    from gsviewer.ui.launch import open_window, responsive
+    from gsviewer.ui.launch import open_window, own_event_loop
 
     if why := why_no_display():
         sys.exit(f"{why}; use xvfb-run.")
@@ -85,7 +85,7 @@ def in_window(measure, **options):
     window.inspector.refused.connect(lambda problem: QTimer.singleShot(0, lambda: sys.exit(problem)))
     window.resize(*SIZE)
     probe = Probe(window)
-    with responsive():
+    with own_event_loop():
         settle(window)
         figures = measure(window, probe)
     window.close()

@@ -22,7 +22,6 @@ import re
 import shlex
 import shutil
 import subprocess
-import tempfile
 import time
 import tomllib
 import venv
@@ -181,16 +180,11 @@ def set_up() -> None:
 
 def compile_kernels() -> None:
     """numba caches what it compiles, so the first window need not wait for it."""
-    say("compiling the renderer and the model")
-    for command in (
-        [str(SCRIPTS / "gsviewer"), "render", "--renderer", "cpu", "-o", "demo.png"],
-        [str(PYTHON), "-c", "import gsviewer.rendering as r; r.warm_up()"],
-    ):
-        with tempfile.TemporaryDirectory() as folder:
-            drawn = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
-        if drawn.returncode:
-            say(f"a trial picture could not be drawn:\n{drawn.stderr}")
-            return
+    say("compiling the renderers, the model and the matcher")
+    command = [str(PYTHON), str(ROOT / "packaging" / "warm_up.py")]
+    trial = subprocess.run(command, cwd=HOME, capture_output=True, text=True, errors="replace")
+    if trial.returncode:
+        say(f"a trial run failed:\n{trial.stderr}")
 
 
 def install_python_packages() -> None:

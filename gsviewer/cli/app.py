@@ -4,16 +4,18 @@ from collections.abc import Sequence
 
 import typer
 
+from gsviewer.cli.desktop import desktop
+from gsviewer.cli.doctor import doctor
 from gsviewer.cli.render import render
+from gsviewer.cli.start import start
 from gsviewer.cli.window import window
 
-SUBCOMMANDS = (render,)
+SUBCOMMANDS = (render, start, doctor, desktop)
 
 
 def app_for(arguments: Sequence[str]) -> typer.Typer:
     app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
     if arguments and arguments[0] in [command.__name__ for command in SUBCOMMANDS]:
-        app.callback()(lambda: None)  # keeps a lone command a subcommand
         for command in SUBCOMMANDS:
             app.command()(command)
     else:

@@ -1,56 +1,102 @@
 """`gsviewer render`."""
 
 import re
+from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from gsjepa.atomic import atomic_write
 from gsjepa.errors import InputError
 from gsviewer.cli import flags
 
-_SIDES = range(16, 16385)
+if TYPE_CHECKING:
+    from gsviewer.inspection.choices import Options
+    from gsviewer.inspection.views.offers import Export
+
+_SUFFIXES = (".png", ".mp4", ".gif", ".svg", ".csv", ".npz", ".gstraj", ".gsview", "")
 
 
+@flags.with_options
 def render(
-    output: Annotated[Path, Option("--output", "-o", help="The PNG to write.")],
-    scene: flags.Scene = None,
-    model: flags.Model = None,
-    at: flags.At = None,
-    partition: flags.Route = None,
-    view: flags.View = None,
-    style: flags.Style = "splats",
-    renderer: flags.Renderer = "auto",
-    device: flags.Device = "auto",
-    up: flags.Up = None,
-    colour_by: flags.ColourBy = "appearance",
-    theme: flags.Theme = None,
-    size: Annotated[str, Option(help="The image's width and height in pixels.")] = "1920x1080",
+    options: "Options",
+    output: Annotated[
+        str,
+        Option(
+            "--output",
+            "-o",
+            help="The file to write: .png, .mp4, .gif, .svg (a plot), .csv (a table), .npz (a plan), "
+            ".gstraj or FOLDER/ (the forecast), or .gsview (a saved view).",
+        ),
+    ],
+    what: Annotated[
+        str | None, Option(help="Words from the title of what to write, such as turntable, error or direct.")
+    ] = None,
+    size: Annotated[
+        str | None, Option(help="Width and height in pixels. [default: 1920x1080; 960x540 for a GIF]")
+    ] = None,
+    parts: Annotated[str, Option(help="figure (with tables), viewports, or bare (no words).")] = "figure",
+    rate: Annotated[int | None, Option(min=1, max=50, help="A movie's pictures a second.")] = None,
+    camera: Annotated[str | None, Option(help="A dataset camera's name, or its number from 0.")] = None,
 ) -> None:
-    """Write what the window would show as a PNG. It needs no display."""
-    pixels = _parse_size(size)
-    if output.suffix.lower() != ".png":
-        raise InputError(f"{output} is not a PNG; give a name that ends in .png.")
+    """Write what the window would show as a picture, a movie or a table. It needs no display."""
+    from gsviewer.inspection.exporting.files import data_exports, view_export, write
+    from gsviewer.inspection.exporting.pictures import PARTS, Shot, picture_exports, usual_size
+    from gsviewer.inspection.headless import on_terminal
+    from gsviewer.inspection.report import Report, print_report
 
-    from gsviewer.inspection.figure import draw_figure
-    from gsviewer.inspection.report import print_report, reporting
+    path, pixels = Path(output).expanduser(), size and _parse_size(size)
+    suffix = "" if output.endswith(("/", "\\")) else path.suffix.lower() or None
+    if suffix not in _SUFFIXES:
+        raise InputError(
+            f"{output} cannot be written; end its name in {', '.join(_SUFFIXES)}or / for a folder."
+        )
+    if parts not in PARTS:
+        raise InputError(f"There are no parts named {parts!r}; choose from {', '.join(PARTS)}.")
+    with on_terminal(options) as (inspector, progress), ExitStack() as widgets:
+        if camera is not None:
+            inspector.navigation.look_through_named(camera)
+        shot = Shot(pixels or usual_size(inspector, suffix), parts, rate)
+        offered = [
+            *picture_exports(inspector, shot, windowless=True),
+            *data_exports(inspector),
+            view_export(inspector),
+        ]
+        if suffix in (".svg", ".csv") and not _matching(offered, suffix, what):
+            from gsviewer.ui.plot_files import plot_exports, unseen_panels
 
-    options = flags.to_options(
-        scene, model, at, partition, view, style, renderer, device, up, colour_by, theme
-    )
-    with reporting(options) as report:
-        figure = draw_figure(report, pixels)
-    with atomic_write(output) as temporary:
-        figure.save(temporary, "png", compress_level=3)
+            offered += plot_exports(widgets.enter_context(unseen_panels(inspector, progress)))
+        export, report = _chosen(offered, suffix, what), Report.of(inspector)
+        assert inspector.session.opened.value
+        write(export, inspector.session.opened.value, path, progress)
     print_report(report)
-    print(f"\nWrote {output}")
+    print(f"\nWrote {output} ({export.title})")
+
+
+def _matching(offered: Sequence["Export"], suffix: str, what: str | None) -> list["Export"]:
+    wanted = (what or "").casefold()
+    found = [it for it in offered if it.suffix == suffix and wanted in it.title.casefold()]
+    return sorted(found, key=lambda export: export.title.casefold() != wanted)
+
+
+def _chosen(offered: Sequence["Export"], suffix: str, what: str | None) -> "Export":
+    if found := _matching(offered, suffix, what):
+        return found[0]
+    kind = suffix or "a folder"
+    if titles := [repr(export.title) for export in offered if export.suffix == suffix]:
+        raise InputError(
+            f"Nothing called {what!r} can be written as {kind}; choose from {', '.join(titles)}."
+        )
+    raise InputError(f"This view has nothing to write as {kind}. Choose another with --view.")
 
 
 def _parse_size(text: str) -> tuple[int, int]:
+    from gsviewer.inspection.exporting.pictures import SIDES
+
     found = re.fullmatch(r"\s*(\d{1,9})\s*[xX,]\s*(\d{1,9})\s*", text)
-    if not found or any(int(side) not in _SIDES for side in found.groups()):
+    if not found or any(int(side) not in SIDES for side in found.groups()):
         raise InputError(
-            f"{text!r} is not a size; write it like 1920x1080, with sides of {_SIDES[0]} to {_SIDES[-1]:,}."
+            f"{text!r} is not a size; write it like 1920x1080, with sides of {SIDES[0]} to {SIDES[-1]:,}."
         )
     return int(found[1]), int(found[2])

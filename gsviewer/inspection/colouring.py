@@ -25,6 +25,8 @@ def colour(contents: Sequence[Content], mode: str) -> tuple[list[Colours], Legen
     if mode == APPEARANCE:
         return [content.colors for content in contents], None
     values = [_values(content, mode) for content in contents]
+    if own := next((content.scale for content in contents if content.scale and content.scale.span), None):
+        return [None if column is None else scale_colours(column, *own.span or ()) for column in values], own
     known = [
         column[::stride][content.gaussians.active.cpu().numpy()[::stride]]
         for content, column in zip(contents, values, strict=True)

@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -56,17 +57,19 @@ def expose(scenery: Scenery, camera: Camera, density: float, detail: Detail, *, 
     density *= detail.resolution
     filled = sum(drawing.content is not None for drawing in scenery.drawings)
     pictures: list[Picture | None] = []
-    for drawing in scenery.drawings:
+    drawings = list(scenery.drawings)
+    for index, drawing in enumerate(scenery.drawings):
         if drawing.content is None:
             pictures.append(None)
             continue
         overlays = [_enlarged(overlay, density) for overlay in drawing.overlays]
-        picture = render(
-            drawing.content.gaussians,
-            camera,
-            drawing.content.style or look.style,
-            "auto" if drawing.content.style and look.renderer == "gsplat" else look.renderer,
-            rgb(look.theme.canvas),
+        draw = partial(
+            render,
+            g=drawing.content.gaussians,
+            camera=camera,
+            style=drawing.content.style or look.style,
+            renderer="auto" if drawing.content.style and look.renderer == "gsplat" else look.renderer,
+            background=rgb(look.theme.canvas),
             overlays=overlays,
             size=look.size,
             opacity=look.opacity,
@@ -75,7 +78,12 @@ def expose(scenery: Scenery, camera: Camera, density: float, detail: Detail, *, 
             budget=detail.budget and detail.budget // filled,
             wait=wait,
         )
+        picture, words = drawing.content.develop(draw) if drawing.content.develop else (draw(), "")
         pictures.append(picture)
+        if words:
+            pane = replace(drawing.pane, subtitle=f"{drawing.pane.subtitle} · {words}")
+            drawings[index] = replace(drawing, pane=pane)
+            scenery = replace(scenery, drawings=tuple(drawings))
     return Exposure(scenery, camera, tuple(pictures), detail, time.perf_counter() - began)
 
 

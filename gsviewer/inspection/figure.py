@@ -1,6 +1,7 @@
 """A report as one labelled image: the viewports, their legends, and the tables under them."""
 
 import sys
+from functools import cache
 
 from PIL import Image
 
@@ -8,10 +9,8 @@ from gsviewer.inspection.annotations import GAP, SWATCH, Pen, annotate, draw_cap
 from gsviewer.inspection.exposure import FULL, expose
 from gsviewer.inspection.palette import Theme, group_colour
 from gsviewer.inspection.report import Report
-from gsviewer.inspection.scenery import Scenery
 from gsviewer.inspection.sheet import Sheet
 from gsviewer.inspection.tables import Table
-from gsviewer.rendering import Orbit
 
 SIZE = (1920, 1080)
 
@@ -24,13 +23,11 @@ _ROWS = 6
 
 
 def draw_figure(report: Report, size: tuple[int, int] = SIZE) -> Image.Image:
-    theme, scale = report.scenery.look.theme, min(size[0] / _LOGICAL[0], size[1] / _LOGICAL[1])
+    theme, scale = report.scenery.look.theme, _scale(size)
     sheet = Sheet(size, scale, theme.window)
     lines = max((2 + min(len(table.rows), _ROWS) for table in report.tables), default=0)
     bottom = sheet.size[1] - (lines * _LINE + _MARGIN if lines else 0)
-    pictures = draw_viewports(
-        report.scenery, report.orbit, (size[0], round((bottom - _HEADER) * scale)), scale
-    )
+    pictures = draw_viewports(report, (size[0], max(round((bottom - _HEADER) * scale), 1)), scale)
     sheet.image.paste(pictures, (0, round(_HEADER * scale)))
     title = shortened(sheet, report.title, sheet.size[0] / 3, bold=True)
     indent = _MARGIN + sheet.measure(title, True) + 2 * GAP
@@ -44,21 +41,35 @@ def draw_figure(report: Report, size: tuple[int, int] = SIZE) -> Image.Image:
     return sheet.image
 
 
-def draw_viewports(scenery: Scenery, orbit: Orbit, size: tuple[int, int], scale: float) -> Image.Image:
-    """The panes with their titles, legends and gizmo, as the window draws them."""
+def draw_viewports(
+    report: Report, size: tuple[int, int], scale: float | None = None, *, bare: bool = False
+) -> Image.Image:
+    """The panes with their titles, legends and gizmo, as the window draws them; `bare` leaves those out."""
+    scenery, scale = report.scenery, scale or _scale(size)
     theme, panes = scenery.look.theme, [drawing.pane for drawing in scenery.drawings]
     sheet = Sheet(size, scale, theme.canvas)
-    camera = orbit.camera(-(-size[0] // len(panes)), size[1])
+    camera = report.viewpoint.camera(-(-size[0] // len(panes)), size[1])
     exposure = expose(scenery, camera, scale, FULL, wait=True)
     if exposure.note:
-        print(f"Note: cpu drew the picture. {exposure.note}", file=sys.stderr)
+        _say_once(f"Note: cpu drew the picture. {exposure.note}")
     for index, picture in enumerate(exposure.pictures):
         if picture:
             sheet.image.paste(Image.fromarray(picture.rgb), (index * size[0] // len(panes), 0))
+    if bare:
+        return sheet.image
     draw_captions(sheet, sheet.size, theme, [it.content for it in scenery.drawings], camera)
-    annotate(sheet, sheet.size, theme, panes, scenery.legends)
+    annotate(sheet, sheet.size, theme, [it.pane for it in exposure.scenery.drawings], scenery.legends)
     draw_gizmo(sheet, sheet.size[1], camera, theme)
     return sheet.image
+
+
+def _scale(size: tuple[int, int]) -> float:
+    return min(size[0] / _LOGICAL[0], size[1] / _LOGICAL[1])
+
+
+@cache
+def _say_once(note: str) -> None:
+    print(note, file=sys.stderr)
 
 
 def _draw_table(pen: Pen, table: Table, x: float, y: float, theme: Theme) -> float:

@@ -5,14 +5,15 @@ import queue
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import astuple, dataclass
 from functools import partial
 from typing import Any, TypeVar
 
 from psygnal import Signal
 
 from gsjepa.errors import InputError
-from gsjepa.progress import Progress
+from gsjepa.progress import Progress, silent
 
 T = TypeVar("T")
 
@@ -82,10 +83,12 @@ class Jobs:
             if not self._mail.empty():
                 self._mail.get()()
 
-    def wait(self) -> None:
+    def wait(self, progress: Progress = silent) -> None:
         """Delivers mail until all work is done: the event loop of a caller who has no window."""
         while self.busy:
-            self._mail.get()()
+            progress(*astuple(self.activity or Activity("")))
+            with suppress(queue.Empty):
+                self._mail.get(timeout=_REPORT_EVERY)()
 
     def cancel(self) -> None:
         for lane in self.cancellable:

@@ -4,6 +4,7 @@ import math
 from dataclasses import replace
 from typing import Any
 
+from gsjepa.errors import InputError
 from gsviewer.inspection.fitting import fitted
 from gsviewer.inspection.preferences import remember
 from gsviewer.inspection.session import Session
@@ -92,6 +93,19 @@ class Navigation:
             self._orbit.set(orbit_like(camera, opened.home.with_up(self._orbit.value.up)))
             self._session.dataset_camera.set(camera)
             self._last_camera = camera
+
+    def look_through_named(self, name: str) -> None:
+        """By a dataset camera's name, or else its number."""
+        names = [camera.name for camera in opened.cameras] if (opened := self._session.opened.value) else []
+        if not names:
+            raise InputError(
+                "This scene has no dataset cameras; put its cameras.json or transforms.json beside it."
+            )
+        if name not in names and not (name.isdecimal() and int(name) < len(names)):
+            raise InputError(
+                f"There is no camera {name!r}; give a name such as {names[0]!r}, or 0 to {len(names) - 1}."
+            )
+        self.look_through(names.index(name) if name in names else int(name))
 
     def step_camera(self, step: int) -> None:
         cameras = opened.cameras if (opened := self._session.opened.value) else ()

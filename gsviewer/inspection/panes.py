@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gsjepa.progress import Progress
-from gsviewer.rendering import Camera, Overlay
+from gsviewer.rendering import Camera, Overlay, Picture
 
 if TYPE_CHECKING:
     from gsjepa import Gaussians
@@ -75,6 +76,9 @@ class Content:
     legend: Legend | None = None  # explains the view's own colours and overlays
     more_legends: tuple[Legend, ...] = ()
     spans: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # fixed scales of `columns`
+    scale: Legend | None = None  # the name and span of the column that the look colours by
+    # Given the call that would draw it, makes the picture, and any words to add to the pane's subtitle.
+    develop: Callable[[partial[Picture]], tuple[Picture, str]] | None = None
     captions: tuple[Caption, ...] = ()
     style: str | None = None  # in place of the user's
     clicked: Callable[[Click], None] | None = None  # takes clicks, in place of the session's selection

@@ -31,6 +31,12 @@ class Playback:
         if (loop := self._view.value.loop()) and not self._view.value.catching_up():
             self._frame.set(loop[bisect_right(loop, self._frame.value) % len(loop)])
 
+    def coming(self, count: int) -> list[int]:
+        """The stops that playing reaches next."""
+        loop = self._view.value.loop()
+        following = bisect_right(loop, self._frame.value)
+        return [loop[(following + ahead) % len(loop)] for ahead in range(min(count, len(loop)))]
+
     def step(self, count: int) -> None:
         """Pauses, and moves by `count` stops, as far as there are any."""
         self.playing.set(False)

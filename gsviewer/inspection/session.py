@@ -1,5 +1,7 @@
 """The state that all views share."""
 
+from typing import TYPE_CHECKING
+
 from gsviewer.inspection.choices import Look, Notice, Options, Selection
 from gsviewer.inspection.forecasting import Forecasting
 from gsviewer.inspection.jobs import Jobs
@@ -7,7 +9,11 @@ from gsviewer.inspection.observable import Observable
 from gsviewer.inspection.opening import Opened
 from gsviewer.inspection.palette import DARK, LIGHT, THEMES
 from gsviewer.inspection.preferences import remember
-from gsviewer.rendering import Orbit
+from gsviewer.inspection.viewpoint import Viewpoint
+from gsviewer.rendering import Camera, Orbit
+
+if TYPE_CHECKING:
+    from gsjepa.io import View as DatasetCamera
 
 
 class Session:
@@ -18,6 +24,8 @@ class Session:
         self.notice: Observable[Notice | None] = Observable(None)
         self.frame = Observable(0)
         self.orbit = Observable(Orbit())
+        self.dataset_camera: Observable[DatasetCamera | None] = Observable(None)  # until the orbit moves
+        self.orbit.changed.connect(lambda: self.dataset_camera.set(None))
         self.moving = Observable(False)  # the user is moving the camera, so a draft will do
         self.selection = Observable(Selection())
         theme = THEMES[options.theme or DARK.name]
@@ -29,6 +37,13 @@ class Session:
     def length(self) -> int:
         """Frames in the open scene."""
         return len(self.opened.value.scene) if self.opened.value else 0
+
+    @property
+    def viewpoint(self) -> Viewpoint:
+        return Viewpoint(self.orbit.value, self.dataset_camera.value)
+
+    def camera(self, width: int, height: int) -> Camera:
+        return self.viewpoint.camera(width, height)
 
     def complain(self, text: str) -> None:
         self.notice.set(Notice(text, problem=True))

@@ -1,5 +1,6 @@
 """What a renderer returns, and picking from it."""
 
+import io
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -48,6 +49,13 @@ class Picture:
         """The point of the world, (3,), under a position, at the depth of what `pick` finds there."""
         hit = self._nearest_hit(x, y, radius)
         return None if hit is None else self.camera.unproject(x, y, float(self.depth[hit]))
+
+    def _repr_png_(self) -> bytes:
+        """How a notebook shows it."""
+        from PIL import Image
+
+        Image.fromarray(self.rgb).save(png := io.BytesIO(), "png", compress_level=3)
+        return png.getvalue()
 
     @cached_property
     def _pixels(self) -> Pixels:

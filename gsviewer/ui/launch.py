@@ -1,11 +1,12 @@
 """Opens the window, and runs Qt's event loop if nobody else does."""
 
+import logging
 import signal
 import sys
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from types import TracebackType
 
 from PySide6.QtCore import QEventLoop, QThread, QTimer
 from PySide6.QtWidgets import QApplication
@@ -15,35 +16,52 @@ from gsviewer.inspection.choices import Options
 from gsviewer.inspection.inspector import Inspector
 from gsviewer.inspection.palette import THEMES
 from gsviewer.inspection.preferences import recall
+from gsviewer.ui.ipython import hand_over_event_loop
 from gsviewer.ui.styling import APPLICATION, system_theme
 from gsviewer.ui.window import Window
 
 _SWITCH_INTERVAL = 0.0005  # seconds; Qt takes the GIL back for every call into Python
 
 _open_windows: set[Window] = set()  # under somebody else's event loop, nothing else keeps them alive
+_while_open = ExitStack()
 
 
-def open_window(options: Options) -> Window:
-    """Shows a window, whose scene then opens in the background."""
+def open_window(options: Options, files: Sequence[str] | None = None) -> Window:
+    """Shows a window, whose scene then opens in the background.
+
+    With `files` it starts on the start screen and opens those, as if they had been dropped on it.
+    """
+    if threading.current_thread() is not threading.main_thread():
+        raise InputError("Qt opens windows only on the main thread; call gsviewer.show from there.")
     if QApplication.instance() is None:
         QApplication([APPLICATION]).setStyle("Fusion")
-    remembered = recall("window", "theme")
+        QApplication.setDesktopFileName(APPLICATION)
+    inspector, remembered = Inspector(options), recall("window", "theme")
     theme = options.theme or (remembered if remembered in list(THEMES) else system_theme().name)
-    window = Window(Inspector(replace(options, theme=theme)))
+    inspector.session.look.update(theme=THEMES[theme])
+    window = Window(inspector)
+    if not _open_windows:
+        _while_open.callback(sys.setswitchinterval, sys.getswitchinterval())
+        sys.setswitchinterval(_SWITCH_INTERVAL)
     _open_windows.add(window)
-    window.closed.connect(lambda: _open_windows.discard(window))
+    window.closed.connect(lambda: _forget(window))
     window.show()
-    QTimer.singleShot(0, window, window.inspector.start)
+    if files is None:
+        QTimer.singleShot(0, window, inspector.start)
+    elif files:
+        window.files.open(list(files))
+    else:
+        window.show_start(True)
     return window
 
 
-def run_window(options: Options, block: bool | None = None) -> Window:
-    """Returns when the window has closed; with `block` false, or None inside an event loop, at once.
+def run_window(options: Options, block: bool | None = None, files: Sequence[str] | None = None) -> Window:
+    """Returns when the window has closed; with `block` false, or None under an event loop or IPython, at once.
 
     While it blocks, options that cannot be met close the window and raise `InputError`.
     """
-    window = open_window(options)
-    if not (QThread.currentThread().loopLevel() == 0 if block is None else block):
+    window = open_window(options, files)
+    if not block and (hand_over_event_loop() or block is False or QThread.currentThread().loopLevel()):
         window.inspector.refused.connect(window.inspector.session.complain)
         return window
     problems: list[str] = []
@@ -51,7 +69,7 @@ def run_window(options: Options, block: bool | None = None) -> Window:
     window.inspector.refused.connect(lambda: QTimer.singleShot(0, window, window.close))
     loop = QEventLoop()
     window.closed.connect(loop.quit)
-    with responsive():
+    with own_event_loop():
         loop.exec()
     if problems:
         raise InputError(problems[0])
@@ -59,15 +77,23 @@ def run_window(options: Options, block: bool | None = None) -> Window:
 
 
 @contextmanager
-def responsive() -> Iterator[None]:
-    """Workers give way to the GUI thread quickly, and Ctrl+C, which Qt would ignore, ends the program."""
-    interval = sys.getswitchinterval()
-    sys.setswitchinterval(_SWITCH_INTERVAL)
-    in_main = threading.current_thread() is threading.main_thread()
-    handler = signal.signal(signal.SIGINT, signal.SIG_DFL) if in_main else None
+def own_event_loop() -> Iterator[None]:
+    """Ctrl+C, which Qt would ignore, ends the program, and an error in a widget reaches the window's dialog."""
+
+    def log(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
+        logging.getLogger("gsviewer").error("Unexpected error", exc_info=(kind, error, trace))
+
+    hook, sys.excepthook = sys.excepthook, log
+    handler = signal.signal(signal.SIGINT, signal.SIG_DFL)
     try:
         yield
     finally:
-        sys.setswitchinterval(interval)
+        sys.excepthook = hook
         if handler is not None:
             signal.signal(signal.SIGINT, handler)
+
+
+def _forget(window: Window) -> None:
+    _open_windows.discard(window)
+    if not _open_windows:
+        _while_open.close()

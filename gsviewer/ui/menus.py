@@ -2,46 +2,78 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QFileDialog, QMainWindow, QMenu
+from PySide6.QtWidgets import QFileDialog, QMenu
 
-from gsjepa.io import SUFFIXES
 from gsviewer.inspection.choices import Selection
 from gsviewer.inspection.inspector import Inspector
 from gsviewer.rendering import VIEWS
+from gsviewer.ui.shortcuts import ShortcutSheet
 from gsviewer.ui.styling import tooltip
+
+if TYPE_CHECKING:
+    from gsviewer.ui.window import Window
 
 _TURN = 15  # degrees a key press
 _ZOOM = 1.25
 
 
 class Menus:
-    def __init__(self, window: QMainWindow, inspector: Inspector) -> None:
+    def __init__(self, window: "Window", inspector: Inspector) -> None:
         self._window = window
         self._inspector = inspector
-        self.file, view, camera, play = map(window.menuBar().addMenu, ("&File", "&View", "&Camera", "&Play"))
+        bar = window.menuBar()
+        self.file, view, camera, play = map(bar.addMenu, ("&File", "&View", "&Camera", "&Play"))
         self._fill_file(self.file)
         self._fill_view(view)
         self._fill_camera(camera)
         self._fill_play(play)
+        self._own: dict[str, QMenu] = {}  # by view
+        for each in inspector.views.values():
+            if commands := each.commands():
+                self._own[each.name] = bar.addMenu(each.title)
+                for command in commands:
+                    _add(self._own[each.name], command.title, command.key, command.act)
+        menus = [self.file, play, view, camera, *self._own.values(), help_menu := bar.addMenu("&Help")]
+        sheet = _add(help_menu, "&Keys and Mouse", "F1", lambda: ShortcutSheet(window, menus).show())
+        sheet.setShortcuts([QKeySequence("F1"), QKeySequence("?")])
         session = inspector.session
-        for signal in (inspector.view.changed, session.look.changed, session.selection.changed):
-            signal.connect(self._refresh)
-        self._refresh()
+        for part in (inspector.view, session.look, session.selection, session.opened):
+            part.changed.connect(self.refresh)
+        self.refresh()
 
     def _fill_file(self, menu: QMenu) -> None:
-        _add(menu, "&Open…", "Ctrl+O", partial(self._ask, QFileDialog.FileMode.ExistingFile))
-        _add(menu, "Open &Folder…", "Ctrl+Shift+O", partial(self._ask, QFileDialog.FileMode.Directory))
+        window, files = self._window, self._window.files
+        self.start = _add(menu, "Start Scree&n", "Ctrl+N", lambda: window.show_start(window.start.isHidden()))
+        self.start.setCheckable(True)
+        self.start.setIconText("Start")
+        self.start.setToolTip("Demos and recent files (Ctrl+N)")
+        self.opening = [
+            _add(menu, "&Open…", "Ctrl+O", partial(files.ask_to_open, QFileDialog.FileMode.ExistingFiles)),
+            _add(
+                menu,
+                "Open &Folder…",
+                "Ctrl+Shift+O",
+                partial(files.ask_to_open, QFileDialog.FileMode.Directory),
+            ),
+        ]
         _add(menu, "Open &Demo", "Ctrl+D", partial(self._inspector.open, None))
         menu.addSeparator()
-        _add(menu, "&Quit", "Ctrl+Q", self._window.close)
+        self._writing = [
+            _add(menu, "&Save View…", "Ctrl+S", files.ask_to_save_view),
+            _add(menu, "&Export…", "Ctrl+E", window.ask_to_export),
+        ]
+        menu.addSeparator()
+        _add(menu, "&Quit", "Ctrl+Q", window.close)
 
     def _fill_view(self, menu: QMenu) -> None:
         inspector, session = self._inspector, self._inspector.session
         self.views = QActionGroup(menu)
+        self.views.setExclusionPolicy(QActionGroup.ExclusionPolicy.ExclusiveOptional)
         for number, view in enumerate(inspector.views.values(), 1):
-            action = _add(menu, view.title, f"Ctrl+{number}", partial(inspector.choose_view, view.name))
+            action = _add(menu, view.title, f"Ctrl+{number}", partial(self._choose_view, view.name))
             action.setCheckable(True)
             action.setData(view.name)
             action.setToolTip(tooltip(f"{view.meaning} (Ctrl+{number})"))
@@ -54,7 +86,9 @@ class Menus:
         self._light = _add(menu, "&Light Theme", "Ctrl+L", session.switch_theme)
         for action in (self._ellipsoids, self._trails, self._light):
             action.setCheckable(True)
+        _add(menu, "&Reset Layout", "Ctrl+0", self._window.reset_layout)
         menu.addSeparator()
+        _add(menu, "&Select at the Centre", "S", self._select_middle)
         self.hide = _add(menu, "&Hide Group", "H", session.hide_selected)
         self.isolate = _add(menu, "&Isolate Group", "I", session.isolate_selected)
         self.show_all = _add(menu, "Show &All Groups", "Shift+H", session.show_all)
@@ -73,6 +107,10 @@ class Menus:
         _add(menu, "Frame &Selection", "F", navigation.frame_selection)
         _add(menu, "&Reset", "R", navigation.reset)
         _add(menu, "Next &Up Axis", "U", navigation.next_up)
+        self._cameras = [
+            _add(menu, "&Next Dataset Camera", "C", partial(navigation.step_camera, 1)),
+            _add(menu, "Pre&vious Dataset Camera", "Shift+C", partial(navigation.step_camera, -1)),
+        ]
         menu.addSeparator()
         for number, side in enumerate(VIEWS, 1):
             _add(menu, side.capitalize(), str(number), partial(navigation.look_from, side))
@@ -93,32 +131,38 @@ class Menus:
         _add(menu, "&First", "Home", partial(playback.step, -(10**9)))
         _add(menu, "&Last", "End", partial(playback.step, 10**9))
 
-    def _ask(self, mode: QFileDialog.FileMode) -> None:
-        opened = self._inspector.session.opened.value
-        folder = str(opened.path.parent) if opened and opened.path else ""
-        dialog = QFileDialog(self._window, "Open a scene", folder, fileMode=mode)
-        if mode == QFileDialog.FileMode.ExistingFile:
-            dialog.setNameFilters(
-                [f"Scenes ({' '.join(f'*{end}' for end in SUFFIXES)} meta.json)", "All files (*)"]
-            )
-        dialog.fileSelected.connect(self._inspector.open)
-        dialog.finished.connect(dialog.deleteLater)
-        dialog.open()
+    def _choose_view(self, name: str) -> None:
+        self._inspector.choose_view(name)
+        self._window.show_start(False)
+
+    def _select_middle(self) -> None:
+        self._inspector.stage.pick(0, 0.5, 0.5)
 
     def _escape(self) -> None:
         session = self._inspector.session
-        if session.jobs.cancellable:
+        if self.start.isChecked() and session.opened.value:
+            self._window.show_start(False)
+        elif session.jobs.cancellable:
             session.jobs.cancel()
         else:
             self._inspector.view.value.deselect()
             session.selection.set(Selection())
             session.notice.set(None)
 
-    def _refresh(self) -> None:
+    def refresh(self) -> None:
         session = self._inspector.session
-        look = session.look.value
+        look, opened = session.look.value, session.opened.value
+        shown = None if self.start.isChecked() else self._inspector.view.value.name
         for action in self.views.actions():
-            action.setChecked(action.data() == self._inspector.view.value.name)
+            action.setChecked(action.data() == shown)
+        for name, menu in self._own.items():
+            menu.menuAction().setVisible(name == shown)
+            for action in menu.actions():
+                action.setEnabled(name == shown and opened is not None)
+        for action in self._writing:
+            action.setEnabled(opened is not None)
+        for action in self._cameras:
+            action.setEnabled(bool(opened and opened.cameras))
         self._ellipsoids.setChecked(look.style == "ellipsoids")
         self._trails.setChecked(look.trails)
         self._light.setChecked(look.theme.name == "light")

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from gsjepa.errors import InputError
 from gsviewer.inspection.choices import APPEARANCE, Options
 from gsviewer.ui.display import why_no_display
+from gsviewer.ui.ipython import in_notebook
 
 if TYPE_CHECKING:
     from gsjepa import Forecaster, Gaussians, Trajectory
@@ -28,41 +29,58 @@ def show(
     up: str | None = None,
     colour_by: str = APPEARANCE,
     theme: str | None = None,
+    against: "str | Path | Forecaster | None" = None,
+    direct: "str | Path | Trajectory | Gaussians | None" = None,
+    composed: "str | Path | Trajectory | Gaussians | None" = None,
+    layout: str | None = None,
+    magnify: float | None = None,
     block: bool | None = None,
 ) -> "Window | None":
-    """Opens the window on `scene`, or on the demo, with `model`'s forecast from frame `at`.
+    """Opens the window on a scene, a saved view or the demo, with `model`'s forecast from frame `at`.
 
-    It returns when the window closes, or at once inside a running Qt event loop; `block` overrides that.
-    With no display it writes the figure as a PNG in the current folder, prints the numbers, and returns None.
+    It returns when the window closes, or at once in IPython or a running Qt application; `block` overrides
+    that. With no display it prints the numbers and returns None, and the figure is shown in the notebook, or
+    else written as a PNG in the current folder.
     """
-    options = Options(scene, model, at, partition, view, style, renderer, device, up, colour_by, theme)
+    look = style, renderer, device, up, colour_by, theme
+    options = Options(scene, model, at, partition, view, *look, against, direct, composed, layout, magnify)
     return show_options(options, block)
 
 
 def show_options(options: Options, block: bool | None = None) -> "Window | None":
-    if why := why_no_display():
-        path = _write_figure(options)
-        print(f"\n{why}, so the picture was written to {path}")
-        return None
-    from gsviewer.ui.launch import run_window
+    if not (why := why_no_display()):
+        from gsviewer.ui.launch import run_window
 
-    return run_window(options, block)
+        return run_window(options, block)
+    png = _figure(options)
+    if in_notebook():
+        from IPython.display import Image, display
+
+        display(Image(png))
+    else:
+        print(f"\n{why}, so the picture was written to {_write_new(png)}")
+    return None
 
 
-def _write_figure(options: Options) -> Path:
+def _figure(options: Options) -> bytes:
     from gsviewer.inspection.figure import draw_figure
-    from gsviewer.inspection.report import print_report, reporting
+    from gsviewer.inspection.headless import on_terminal
+    from gsviewer.inspection.report import Report, print_report
 
-    with reporting(options) as report:
-        draw_figure(report).save(png := io.BytesIO(), "png", compress_level=3)
+    with on_terminal(options) as (inspector, _):
+        draw_figure(report := Report.of(inspector)).save(png := io.BytesIO(), "png", compress_level=3)
     print_report(report)
+    return png.getvalue()
+
+
+def _write_new(png: bytes) -> Path:
     names = (
         Path.cwd() / ("gsviewer.png" if number == 1 else f"gsviewer-{number}.png") for number in count(1)
     )
     while True:
         try:
             with (path := next(names)).open("xb") as file:
-                file.write(png.getbuffer())
+                file.write(png)
             return path
         except FileExistsError:
             continue

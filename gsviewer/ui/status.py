@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QFrame, QHBoxLayout, QProgressBar, QSizePolicy, QS
 
 from gsviewer.inspection.inspector import Inspector
 from gsviewer.inspection.session import Session
-from gsviewer.ui.controls import button
+from gsviewer.ui.controls import Chooser, button
 from gsviewer.ui.styling import label, tooltip
 
 _PATIENCE = 150  # ms of work before its progress is worth a flicker
@@ -23,13 +23,24 @@ class StatusBar(QStatusBar):
         self.cancel = button("Cancel", "Stop this work (Esc)", inspector.session.jobs.cancel)
         self.renderer = label(role="faint")
         self.renderer.setContentsMargins(8, 0, 8, 0)
+        self.cameras = Chooser(
+            "Dataset camera",
+            "Look through a camera that the scene was trained on (C, Shift+C).",
+            lambda index: inspector.navigation.look_through(int(index)),
+            18,
+        )
+        self.cameras.setPlaceholderText("Dataset cameras")
+        self.cameras.hide()
+        self._offered: tuple[object, ...] = ()
         self.addWidget(self.task, 1)
-        for widget in (self.bar, self.cancel, self.renderer):
+        for widget in (self.bar, self.cancel, self.cameras, self.renderer):
             self.addPermanentWidget(widget)
         self.setFixedHeight(self.fontMetrics().height() + 16)
         self._delay = QTimer(self, singleShot=True, interval=_PATIENCE)
         self._delay.timeout.connect(self._show_work)
         inspector.session.jobs.changed.connect(self._follow_work)
+        for signal in (inspector.session.opened.changed, inspector.session.dataset_camera.changed):
+            signal.connect(self._show_cameras)
         inspector.stage.exposure.changed.connect(self._show_renderer)
         self._show_work()
 
@@ -52,6 +63,17 @@ class StatusBar(QStatusBar):
         else:
             self.task.setText("Drag to orbit · right-drag to pan · scroll to zoom · click to select")
             self.bar.setRange(0, 1)  # an indefinite bar keeps animating
+
+    def _show_cameras(self) -> None:
+        session = self._inspector.session
+        cameras = session.opened.value.cameras if session.opened.value else ()
+        chosen = session.dataset_camera.value
+        if cameras is not self._offered:
+            self._offered = cameras
+            self.cameras.clear()
+        names = {str(index): camera.name for index, camera in enumerate(cameras)}
+        self.cameras.offer(names, str(cameras.index(chosen)) if chosen and chosen in cameras else "")
+        self.cameras.setVisible(bool(cameras))
 
     def _show_renderer(self) -> None:
         exposure = self._inspector.stage.exposure.value

@@ -1,9 +1,10 @@
 """A theme as Qt's palette and style sheet, and small widgets in that style."""
 
 from html import escape
+from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QGuiApplication, QPalette
+from PySide6.QtGui import QColor, QGuiApplication, QIcon, QPalette
 from PySide6.QtWidgets import QApplication, QLabel, QWidget
 
 from gsviewer.inspection.palette import DARK, LIGHT, Theme
@@ -20,10 +21,14 @@ QStatusBar {{ border-top: 1px solid {line}; }}
 QStatusBar::item {{ border: none; }}
 QToolTip {{ background: {field}; color: {text}; border: 1px solid {line}; padding: 4px; }}
 QSplitter::handle {{ background: {line}; }}
-QDialog {{ background: {window}; }}
+QDialog, QDialog QScrollArea > QWidget > QWidget {{ background: {window}; }}
+QListWidget, QPlainTextEdit {{ background: {field}; color: {text}; border: 1px solid {line}; }}
+QListWidget::item {{ padding: 3px; }}
+QTableView:focus {{ selection-background-color: {accent}; selection-color: {canvas}; }}
 QLabel, QCheckBox {{ color: {text}; }}
 QCheckBox::indicator:unchecked {{ background: {field}; border: 1px solid {faint}; border-radius: 2px; }}
 QLabel[role="heading"] {{ font-weight: 600; }}
+QLabel[role="title"] {{ font-weight: 600; font-size: 22pt; }}
 QLabel[role="faint"] {{ color: {faint}; }}
 QToolButton, QPushButton {{
     background: {field}; color: {text}; border: 1px solid {line}; border-radius: 4px; padding: 3px 9px;
@@ -46,6 +51,10 @@ QProgressBar::chunk {{ background: {accent}; border-radius: 2px; }}
 #notice[problem="true"] {{ border-left-color: {warning}; }}
 #transport {{ border-top: 1px solid {line}; }}
 """
+
+
+def icon() -> QIcon:
+    return QIcon(str(Path(__file__).parents[1] / "desktop" / "gsviewer.svg"))
 
 
 def system_theme() -> Theme:
@@ -81,7 +90,7 @@ def tooltip(text: str) -> str:
 
 
 def label(text: str = "", role: str = "", meaning: str = "", *, wrap: bool = False) -> QLabel:
-    """A label that never reads its text as markup. `role` is "heading" or "faint"."""
+    """A label that never reads its text as markup. `role` is "title", "heading" or "faint"."""
     made = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
     made.setToolTip(tooltip(meaning))
     made.setProperty("role", role)

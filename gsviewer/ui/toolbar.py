@@ -21,7 +21,7 @@ class Toolbar(QToolBar):
             "Style", "Blended splats, or solid ellipsoids at 2 sigma.", lambda style: look.update(style=style)
         )
         self.colours = Chooser(
-            "Colour", "What the colours show.", lambda mode: look.update(colour_by=mode), 8
+            "Colour", "What the colours show.", lambda mode: look.update(colour_by=mode), 12
         )
         self.sizes = FactorSlider(
             "Size", "Multiplies every scale.", 0.05, 4, lambda size: look.update(size=size)
@@ -68,9 +68,12 @@ class Toolbar(QToolBar):
     def _refresh(self) -> None:
         look = self._inspector.session.look.value
         modes = {mode: mode.capitalize() for mode in COLOUR_MODES}
+        titles = self._inspector.view.value.colour_titles
         columns = (*self._inspector.stage.columns.value, look.colour_by)
         self.styles.offer({style: style.capitalize() for style in STYLES}, look.style)
-        self.colours.offer(modes | {name: name for name in columns if name not in modes}, look.colour_by)
+        self.colours.offer(
+            modes | {name: titles.get(name, name) for name in columns if name not in modes}, look.colour_by
+        )
         self.sizes.show_factor(look.size)
         self.opacities.show_factor(look.opacity)
         self.trails.setChecked(look.trails)

@@ -1,28 +1,28 @@
 """The main window: lays the widgets out, and carries results from the workers to the GUI thread."""
 
-from PySide6.QtCore import QEvent, QSize, Qt, Signal
+import logging
+
+from PySide6.QtCore import QByteArray, QEvent, QSize, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
-from PySide6.QtWidgets import (
-    QAbstractButton,
-    QAbstractSlider,
-    QMainWindow,
-    QSplitter,
-    QStackedWidget,
-    QVBoxLayout,
-    QWidget,
-)
+from PySide6.QtWidgets import QAbstractButton, QAbstractSlider, QMainWindow, QVBoxLayout, QWidget
 
 from gsviewer.inspection.inspector import Inspector
 from gsviewer.inspection.palette import Theme
+from gsviewer.inspection.preferences import recall, remember
 from gsviewer.ui.canvas import Canvas
+from gsviewer.ui.export_dialog import ExportDialog
+from gsviewer.ui.failure import Failures
+from gsviewer.ui.files import Files
 from gsviewer.ui.menus import Menus
 from gsviewer.ui.sidebar import Sidebar
+from gsviewer.ui.start import StartScreen
 from gsviewer.ui.status import NoticeBar, StatusBar
-from gsviewer.ui.styling import apply_theme
+from gsviewer.ui.styling import apply_theme, icon
 from gsviewer.ui.toolbar import Toolbar
 from gsviewer.ui.transport import Transport
 from gsviewer.ui.views import PANELS
 from gsviewer.ui.views.panels import Panels
+from gsviewer.ui.workspace import Workspace
 
 _SIZE = QSize(1560, 880)
 _FRAME = QSize(4, 36)  # room for the title bar and borders
@@ -40,12 +40,17 @@ class Window(QMainWindow):
         super().__init__()
         self.setAcceptDrops(True)
         self.setWindowTitle("gsviewer")
+        self.setWindowIcon(icon())
         self.inspector = inspector
+        self.failures = Failures(self)
+        self.files = Files(self, inspector)
         self.menus = Menus(self, inspector)
-        self.toolbar = Toolbar(inspector, self.menus.views.actions())
+        self.toolbar = Toolbar(inspector, [self.menus.start, *self.menus.views.actions()])
         self.notice = NoticeBar(inspector.session)
+        self.start = StartScreen(inspector, self.menus.opening)
         self.canvas = Canvas(inspector)
         self.sidebar = Sidebar(inspector, self.menus)
+        self.workspace = Workspace(self.canvas, self.sidebar)
         self.transport = Transport(inspector)
         self.status = StatusBar(inspector)
         self.panels: dict[str, Panels] = {}  # by view, made when it is first shown
@@ -58,37 +63,57 @@ class Window(QMainWindow):
         session.jobs.wake = self._mail_arrived.emit
         session.look.changed.connect(self._show_theme)
         session.opened.changed.connect(self._show_title)
+        session.opening.changed.connect(lambda: self.show_start(False))
         session.jobs.changed.connect(self._warm_up_when_idle)
         inspector.view.changed.connect(self._show_panels)
         self._show_panels()
-        self.resize(_SIZE.boundedTo(self.screen().availableSize() - _FRAME))
+        self.reset_layout()
+        self.workspace.choose(recall("window", "sizes"))
+        if isinstance(geometry := recall("window", "geometry"), str):
+            self.restoreGeometry(QByteArray.fromBase64(geometry.encode(errors="replace")))
         self.canvas.setFocus()
 
+    def show_start(self, wanted: bool) -> None:
+        """It is also shown whenever there is nothing else to show."""
+        session = self.inspector.session
+        shown = wanted or not (session.opened.value or session.opening.value)
+        self.menus.start.setChecked(shown)
+        if shown == self.start.isHidden():
+            if shown:
+                self.inspector.playback.playing.set(False)
+            for widget in (self.workspace, self.transport):
+                widget.setVisible(not shown)
+            self.start.setVisible(shown)
+            if not shown:
+                self.canvas.setFocus()
+        self.menus.refresh()
+
+    def ask_to_export(self) -> None:
+        if self.inspector.session.opened.value:
+            self.inspector.playback.playing.set(False)
+            ExportDialog(self, self.inspector, self.panels[self.inspector.view.value.name], self.files).open()
+
+    def reset_layout(self) -> None:
+        self.setWindowState(Qt.WindowState.WindowNoState)
+        self.resize(_SIZE.boundedTo(self.screen().availableSize() - _FRAME))
+        self.workspace.choose({})
+
     def _lay_out(self) -> None:
-        self._pictures = QSplitter(Qt.Orientation.Vertical, handleWidth=1)
-        self._pictures.addWidget(self.canvas)
-        self._pictures.setCollapsible(0, False)
-        self._pictures.setStretchFactor(0, 1)
-        across = QSplitter(handleWidth=1)
-        across.addWidget(self._pictures)
-        self._sidebars = QStackedWidget()
-        self._sidebars.addWidget(self.sidebar)
-        across.addWidget(self._sidebars)
-        across.setCollapsible(0, False)
-        across.setStretchFactor(0, 1)
-        across.setSizes([1000, self.sidebar.minimumWidth() + 24])
         self.setCentralWidget(centre := QWidget())
         column = QVBoxLayout(centre)
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(0)
-        column.addWidget(self.notice)
-        column.addWidget(across, 1)
-        column.addWidget(self.transport)
+        for widget, stretch in ((self.notice, 0), (self.start, 1), (self.workspace, 1), (self.transport, 0)):
+            column.addWidget(widget, stretch)
+        self.start.hide()
         self.addToolBar(self.toolbar)
         self.setStatusBar(self.status)
 
     def _deliver(self) -> None:
-        self.inspector.session.jobs.deliver()
+        try:
+            self.inspector.session.jobs.deliver()
+        except Exception:  # under somebody else's event loop too, it gets the dialog
+            logging.getLogger("gsviewer").exception("Unexpected error")
 
     def _warm_up_when_idle(self) -> None:
         jobs, stage = self.inspector.session.jobs, self.inspector.stage
@@ -102,12 +127,9 @@ class Window(QMainWindow):
             made = self.panels[view.name] = (
                 PANELS[view.name](view, self.inspector) if view.name in PANELS else Panels()
             )
+            self.workspace.add_panels(made)
             if made.side:
                 self.sidebar.panels.addWidget(made.side)
-            if made.sidebar:
-                self._sidebars.addWidget(made.sidebar)
-            if made.below:
-                self._pictures.addWidget(made.below)
             if made.controls:
                 self.transport.rows.insertWidget(0, made.controls)
             self._theme = None
@@ -115,7 +137,7 @@ class Window(QMainWindow):
         for name, panels in self.panels.items():
             for widget in filter(None, (panels.side, panels.below, panels.controls)):
                 widget.setVisible(name == view.name)
-        self._sidebars.setCurrentWidget(self.panels[view.name].sidebar or self.sidebar)
+        self.workspace.show_panels(view.name, self.panels[view.name])
         self.transport.timeline.track = self.panels[view.name].track
         self.transport.timeline.update()
 
@@ -146,11 +168,15 @@ class Window(QMainWindow):
         event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))
 
     def dropEvent(self, event: QDropEvent) -> None:
-        paths = [url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()]
-        self.inspector.open(paths[0] if len(paths) == 1 else set(paths))
+        self.files.open([url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()])
         event.accept()
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        geometry = bytes(self.saveGeometry().toBase64().data()).decode()
         self.hide()  # a worker in the middle of an import takes a moment to stop
+        self.inspector.playback.playing.set(False)
         self.inspector.close()
+        self.failures.stop()
+        remember("window", "geometry", geometry)
+        remember("window", "sizes", self.workspace.chosen)
         self.closed.emit()

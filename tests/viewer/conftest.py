@@ -1,3 +1,6 @@
+import os
+import subprocess
+import sys
 import threading
 from dataclasses import dataclass, field
 
@@ -20,6 +23,22 @@ def _own_settings_and_no_leaks(tmp_path, monkeypatch):
     before = set(threading.enumerate())
     yield
     assert not set(threading.enumerate()) - before
+
+
+@pytest.fixture
+def python():
+    """Runs code in another process, with no display."""
+
+    def run(code, cwd, **environment):
+        kept = {
+            k: v for k, v in os.environ.items() if k not in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+        }
+        arguments = [sys.executable, "-c", code]
+        return subprocess.run(
+            arguments, cwd=cwd, env=kept | environment, capture_output=True, text=True, timeout=120
+        )
+
+    return run
 
 
 @pytest.fixture

@@ -1,15 +1,13 @@
 """What a view offers beyond its pictures: commands, files to export, and demos for the start screen."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
-from gsjepa.forecast.routes import Partition
 from gsjepa.progress import Progress
+from gsviewer.inspection.demo import Demo
 
-if TYPE_CHECKING:
-    from gsjepa import Trajectory
+__all__ = ["Command", "Demo", "Export"]
 
 
 @dataclass(frozen=True)
@@ -28,17 +26,4 @@ class Export:
     title: str  # such as "Events"
     suffix: str  # such as ".csv"
     write: Callable[[Path, Progress], object]  # atomically
-
-
-@dataclass(frozen=True, eq=False)
-class Demo:
-    """A generated scene, opened in the view that offers it."""
-
-    name: str  # by which saved views find it again, so it never changes
-    title: str
-    meaning: str
-    scene: Callable[[], "Trajectory"] | None = None  # runs in the background; None is the usual demo
-    model: str | None = None
-    at: int | None = None
-    partition: Partition | None = None
-    state: Mapping[str, Any] = field(default_factory=dict)  # for `View.restore`
+    background: bool = True  # False where `write` needs widgets

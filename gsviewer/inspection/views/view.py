@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 from psygnal import Signal
 
+from gsviewer.inspection.choices import Options
 from gsviewer.inspection.panes import Pane
 from gsviewer.inspection.session import Session
 from gsviewer.inspection.tables import Table
@@ -19,12 +20,19 @@ class View(ABC):
     title: ClassVar[str]
     meaning: ClassVar[str]
     rate: ClassVar[int]  # stops a second when playing, until the user chooses
+    colour_titles: ClassVar[Mapping[str, str]] = {}  # of its own columns, for the Colour box
     demos: ClassVar[tuple[Demo, ...]] = ()
 
     changed = Signal()  # emitted by the view when its own state changes what the methods below return
 
     def __init__(self, session: Session) -> None:
         self.session = session
+
+    def adopt(self, options: Options) -> None:  # noqa: B027 (most views have no options of their own)
+        """A scene is about to be shown with these options, in this view or another."""
+
+    def close(self) -> None:  # noqa: B027 (lanes are closed by the session)
+        """Ends any process that the view has started."""
 
     @abstractmethod
     def enter(self) -> None:

@@ -1,9 +1,8 @@
 """The places in the window that a view may fill."""
 
-from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from PySide6.QtWidgets import QGraphicsView, QWidget
+from PySide6.QtWidgets import QWidget
 
 from gsviewer.ui.timeline import Track
 
@@ -15,4 +14,7 @@ class Panels:
     controls: QWidget | None = None  # a row above the timeline
     track: Track = field(default_factory=Track)  # on the timeline
     sidebar: QWidget | None = None  # in place of the whole sidebar
-    plots: Callable[[], Mapping[str, QGraphicsView]] = dict  # by title: those that can be exported now
+
+    @property
+    def widgets(self) -> list[QWidget]:
+        return [widget for widget in (self.side, self.below, self.controls, self.sidebar) if widget]

@@ -1,37 +1,8 @@
-import os
-import subprocess
 import sys
 
 import numpy as np
 import pytest
 from PIL import Image
-
-from gsviewer.cli import main
-from gsviewer.ui import showing
-
-
-@pytest.fixture
-def command(monkeypatch, capsys, tmp_path):
-    """Runs `gsviewer` in an empty folder, with no display."""
-    (tmp_path / "here").mkdir()
-    monkeypatch.chdir(tmp_path / "here")
-    monkeypatch.setattr(showing, "why_no_display", lambda: "There is no display")
-
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["gsviewer", *map(str, arguments)])
-        with pytest.raises(SystemExit) as leaving:
-            main()
-        return leaving.value.code, *capsys.readouterr()
-
-    return run
-
-
-def python(code, cwd, **environment):
-    kept = {k: v for k, v in os.environ.items() if k not in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")}
-    arguments = [sys.executable, "-c", code]
-    return subprocess.run(
-        arguments, cwd=cwd, env=kept | environment, capture_output=True, text=True, timeout=120
-    )
 
 
 def test_render_draws_each_body_in_each_of_three_panes(command, folder):
@@ -88,13 +59,13 @@ def test_bad_input_gets_one_message_and_writes_nothing(
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
-def test_a_dead_display_is_found_without_aborting(tmp_path):
+def test_a_dead_display_is_found_without_aborting(tmp_path, python):
     code = "from gsviewer.ui.display import why_no_display; print(why_no_display())"
     assert "no usable display" in python(code, tmp_path, DISPLAY=f"{tmp_path}/gone:0").stdout
     assert python(code, tmp_path, QT_QPA_PLATFORM="offscreen").stdout == "None\n"
 
 
-def test_the_window_shows_before_torch_loads(tmp_path):
+def test_the_window_shows_before_torch_loads(tmp_path, python):
     code = """
 import sys, gsviewer, gsviewer.cli.app
 window = gsviewer.show(block=False)

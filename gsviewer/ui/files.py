@@ -1,0 +1,126 @@
+"""The dialogs that open and save, and the writing that follows them in the background."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+
+from gsjepa.errors import InputError
+from gsjepa.io import SUFFIXES
+from gsjepa.progress import silent
+from gsviewer.inspection.choices import Notice
+from gsviewer.inspection.exporting.files import view_export, write
+from gsviewer.inspection.inspector import Inspector
+from gsviewer.inspection.jobs import CANCELLED, Lane
+from gsviewer.inspection.preferences import remember_file
+from gsviewer.inspection.saved_view import SUFFIX, SceneMoved
+from gsviewer.inspection.views.offers import Export
+
+Mode = QFileDialog.FileMode
+
+
+class Files:
+    def __init__(self, window: QWidget, inspector: Inspector) -> None:
+        self._window = window
+        self._inspector = inspector
+        self._lanes: list[Lane] = []
+        self._written: Path | None = None  # the last file, whose folder the next dialog starts in
+        inspector.locate = self._ask_where
+        inspector.file_opened.connect(self._remember)
+
+    def ask_to_open(self, mode: Mode, view: Path | None = None) -> None:
+        """With `view`, the choice is that saved view's scene."""
+        opened = self._inspector.session.opened.value
+        near = view or (opened and opened.path)
+        dialog = QFileDialog(self._window, "Open a scene", str(near.parent) if near else "", fileMode=mode)
+        if mode != Mode.Directory:
+            patterns = " ".join(f"*{case(end)}" for end in (*SUFFIXES, SUFFIX) for case in (str, str.upper))
+            dialog.setNameFilters([f"Scenes and saved views ({patterns} meta.json)", "All files (*)"])
+            dialog.setOption(QFileDialog.Option.HideNameFilterDetails)
+        dialog.filesSelected.connect(lambda paths: self.open([*paths, view] if view else paths))
+        dialog.finished.connect(dialog.deleteLater)
+        dialog.open()
+
+    def open(self, paths: list[str | Path]) -> None:
+        """Several are the frames of one scene, in the order of their numbers."""
+        self._inspector.open(paths[0] if len(paths) == 1 else set(paths))
+
+    def ask_to_save_view(self) -> None:
+        if self._inspector.session.opened.value:
+            self.ask_to_write("", SUFFIX, lambda: view_export(self._inspector))
+
+    def ask_to_write(self, title: str, suffix: str, export: Callable[[], Export | None]) -> None:
+        """`export` is called once there is a name, and gives None if it no longer has anything to write."""
+        opened = self._inspector.session.opened.value
+        assert opened
+        near = self._written or opened.path
+        name = re.sub(r"\W+", "-", f"{Path(opened.scene.name).stem} {title.lower()}").strip("-")
+        dialog = QFileDialog(
+            self._window, f"Save {title.lower() or 'the view'}", str(near.parent) if near else ""
+        )
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        dialog.setDefaultSuffix(suffix)
+        dialog.setNameFilter(f"{suffix[1:].upper()} (*{suffix})" if suffix else "A new folder (*)")
+        dialog.selectFile(name + suffix)
+        dialog.fileSelected.connect(lambda path: self._write_chosen(export(), Path(path)))
+        dialog.finished.connect(dialog.deleteLater)
+        dialog.open()
+
+    def _write_chosen(self, export: Export | None, path: Path) -> None:
+        complain = self._inspector.session.complain
+        if export is None:
+            complain(f"{path} was not written, since the view has changed. Export it again.")
+        elif path.suffix.lower() == export.suffix or not export.suffix:
+            self.write(export, path)
+        elif (named := path.with_name(path.name + export.suffix)).exists():  # a name such as "run-0.5"
+            complain(f"{named} exists. To replace it, give its whole name.")
+        else:
+            self.write(export, named)
+
+    def write(self, export: Export, path: Path) -> None:
+        session = self._inspector.session
+        assert session.opened.value
+        work = partial(write, export, session.opened.value, path)
+
+        def done(_: object) -> None:
+            self._written = path
+            session.notice.set(Notice(f"Wrote {path}"))
+            if export.suffix == SUFFIX:
+                self._remember(path)
+
+        def failed(problem: str) -> None:
+            session.complain(f"Cancelled; {path} was not written." if problem == CANCELLED else problem)
+
+        if export.background:
+            self._idle_lane().submit(work, done, failed, f"Writing {path.name}")
+            return
+        try:
+            done(work(silent))
+        except InputError as error:
+            failed(str(error))
+
+    def _remember(self, path: Path) -> None:
+        self._idle_lane().submit(lambda _: remember_file(path), lambda _: None, lambda _: None)
+
+    def _idle_lane(self) -> Lane:
+        """So that a second file never pushes the first aside."""
+        if all(lane.busy for lane in self._lanes):
+            self._lanes.append(self._inspector.session.jobs.lane("write"))
+        return next(lane for lane in self._lanes if not lane.busy)
+
+    def _ask_where(self, moved: SceneMoved) -> None:
+        box = QMessageBox(self._window)
+        box.setWindowTitle("Locate the scene")
+        box.setTextFormat(Qt.TextFormat.PlainText)
+        box.setText(
+            f"{moved.view.name} shows a scene that is no longer at\n{moved.scene}\n\nWhere is it now?"
+        )
+        for title, mode in (("Locate &Files…", Mode.ExistingFiles), ("Locate F&older…", Mode.Directory)):
+            made = box.addButton(title, QMessageBox.ButtonRole.AcceptRole)
+            made.clicked.connect(lambda _=False, mode=mode: self.ask_to_open(mode, moved.view))
+        box.addButton(QMessageBox.StandardButton.Cancel)
+        box.finished.connect(box.deleteLater)
+        box.open()

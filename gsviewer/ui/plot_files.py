@@ -1,0 +1,97 @@
+"""A view's plots as SVG, and their numbers as CSV."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QBuffer, QRect, QSize, Qt
+from PySide6.QtGui import QPainter
+from PySide6.QtWidgets import QApplication
+
+from gsjepa.atomic import atomic_write
+from gsjepa.errors import InputError
+from gsjepa.progress import Progress
+from gsviewer.inspection.exporting.files import write_csv
+from gsviewer.inspection.inspector import Inspector
+from gsviewer.inspection.views.offers import Export
+from gsviewer.ui.plots import Plot
+from gsviewer.ui.styling import APPLICATION
+from gsviewer.ui.views import PANELS
+from gsviewer.ui.views.panels import Panels
+
+_SIZE = QSize(640, 400)
+
+
+def plots_of(panels: Panels) -> list[Plot]:
+    return [
+        plot for it in panels.widgets for plot in ([it] if isinstance(it, Plot) else it.findChildren(Plot))
+    ]
+
+
+def plot_exports(panels: Panels) -> list[Export]:
+    return [
+        Export(plot.title, suffix, partial(write, plot), background=False)
+        for plot in plots_of(panels)
+        for suffix, write in ((".svg", _write_svg), (".csv", _write_numbers))
+    ]
+
+
+@contextmanager
+def unseen_panels(inspector: Inspector, progress: Progress) -> Iterator[Panels]:
+    """The widgets of a view that has no window. They need no display."""
+    if QApplication.instance() is None:
+        os.environ["QT_QPA_PLATFORM"] = "offscreen"
+        QApplication([APPLICATION])
+    view = inspector.view.value
+    panels = PANELS[view.name](view, inspector) if view.name in PANELS else Panels()
+    for widget in panels.widgets:
+        widget.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
+        widget.show()
+    try:
+        for plot in plots_of(panels):
+            plot.redraw()  # it may ask for figures that nothing else needs
+        inspector.session.jobs.wait(progress)
+        yield panels
+    finally:
+        for widget in panels.widgets:
+            widget.hide()
+
+
+def _write_numbers(plot: Plot, path: Path, progress: Progress) -> None:
+    _draw(plot)
+    write_csv(plot.table(), path, progress)
+
+
+def _write_svg(plot: Plot, path: Path, progress: Progress) -> None:
+    from PySide6.QtSvg import QSvgGenerator
+
+    _draw(plot)
+    view, before = plot.widget, plot.widget.size()
+    svg = QSvgGenerator(size=_SIZE, viewBox=QRect(0, 0, _SIZE.width(), _SIZE.height()), title=plot.title)
+    svg.setResolution(view.logicalDpiY())
+    svg.setOutputDevice(buffer := QBuffer())
+    # In export mode pyqtgraph draws markers as shapes, not as cached pixels.
+    items = [item for item in view.scene().items() if hasattr(item, "setExportMode")]
+    with QPainter(svg) as painter:
+        try:
+            view.resize(_SIZE)
+            view.resizeEvent(None)
+            for item in items:
+                item.setExportMode(True, {"antialias": True, "painter": painter})
+            view.getPlotItem().layout.activate()
+            view.render(painter)
+        finally:
+            for item in items:
+                item.setExportMode(False)
+            view.resize(before)
+            view.resizeEvent(None)
+    with atomic_write(path) as temporary:
+        temporary.write_bytes(buffer.data().data())
+
+
+def _draw(plot: Plot) -> None:
+    plot.redraw()
+    if why := plot.message.text():
+        raise InputError(f"The plot {plot.title!r} has nothing to write yet. {why}")

@@ -1,0 +1,1 @@
+../gsviewer/desktop/gsviewer.xml

@@ -1,0 +1,181 @@
+import io
+import logging
+
+import numpy as np
+import pytest
+from PIL import Image
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractSlider,
+    QAbstractSpinBox,
+    QApplication,
+    QComboBox,
+    QFileDialog,
+    QLineEdit,
+    QMessageBox,
+)
+
+import gsviewer
+from gsviewer.inspection.choices import Options
+from gsviewer.inspection.views import VIEWS
+from gsviewer.ui.export_dialog import ExportDialog
+from gsviewer.ui.launch import open_window, own_event_loop
+from gsviewer.ui.shortcuts import ShortcutSheet
+
+CONTROL = Qt.KeyboardModifier.ControlModifier
+
+
+@pytest.fixture
+def answer(qtbot, settle):
+    """Gives the open file dialog a name."""
+    QApplication.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
+
+    def give(window, path):
+        (dialog,) = [it for it in window.findChildren(QFileDialog) if it.isVisible()]
+        dialog.findChild(QLineEdit).setText(str(path))
+        dialog.accept()
+        window.activateWindow()
+        qtbot.waitUntil(window.isActiveWindow)
+        return settle(window)
+
+    return give
+
+
+def export(window, words, size):
+    window.ask_to_export()
+    (dialog,) = [it for it in window.findChildren(ExportDialog) if it.isVisible()]
+    dialog.choices.setCurrentItem(dialog.choices.findItems(words, Qt.MatchFlag.MatchContains)[0])
+    for control, side in zip(dialog.sides, size, strict=True):
+        control.setValue(side)
+    dialog.accept()
+
+
+def test_the_window_exports_and_is_left_as_it_was(opened, folder, tmp_path, answer):
+    window = opened(folder, at=3, partition=(2, 2))
+    frames = []
+    window.inspector.session.frame.changed.connect(lambda: frames.append(1))
+    for words, name in (
+        ("Picture", "run-0.5"),
+        ("route  (GIF)", "route"),
+        ("(SVG)", "plot"),
+        ("PLY", "plys"),
+    ):
+        export(window, words, (500, 300))
+        answer(window, tmp_path / name)
+    assert Image.open(tmp_path / "run-0.5.png").size == (500, 300) and not frames
+    assert Image.open(tmp_path / "route.gif").n_frames == 3 and len(list(tmp_path.glob("plys/*.ply"))) == 2
+    assert "<svg" in (tmp_path / "plot.svg").read_text()
+
+
+def test_a_saved_view_whose_scene_has_moved_asks_for_it(opened, folder, tmp_path, qtbot, settle, answer):
+    window = opened(folder, at=2, partition=(1, 1))
+    qtbot.keyClick(window.canvas, Qt.Key.Key_S, CONTROL)
+    answer(window, tmp_path / "mine")
+    window.inspector.session.forecasting.choose_route("5")
+    new = folder.rename(tmp_path / "<b>new")
+    window.files.open([tmp_path / "mine.gsview"])
+    settle(window)
+    box = window.findChild(QMessageBox)
+    assert str(folder) in box.text()
+    next(button for button in box.buttons() if "older" in button.text()).click()
+    answer(window, new)
+    assert window.windowTitle() == "<b>new - gsviewer" and window.inspector.session.frame.value == 4
+
+
+def test_the_start_screen_offers_demos_and_recent_files(opened, bodies, folder, qtbot, settle):
+    opened(folder).close()
+    window = opened(bodies(3))
+    qtbot.keyClick(window.canvas, Qt.Key.Key_N, CONTROL)
+    assert window.start.demos[0].hasFocus() and len(window.start.demos) >= 3 and not window.canvas.isVisible()
+    (card,) = window.start.recent
+    qtbot.keyClick(card, Qt.Key.Key_Return)
+    settle(window)
+    assert window.canvas.hasFocus() and window.inspector.session.length == 12
+
+
+def test_the_start_screen_shows_when_nothing_could_be_opened(qapp, tmp_path, settle):
+    window = open_window(Options(), [str(tmp_path / "gone.ply")])
+    settle(window)
+    shown = window.start.isVisible(), "gone.ply" in window.notice.text.text()
+    window.close()
+    assert shown == (True, True)
+
+
+def test_the_layout_is_remembered_until_it_is_reset(opened, bodies, qtbot):
+    first = opened(bodies())
+    usual = first.workspace.sizes()[1]
+    first.workspace.moveSplitter(first.workspace.width() - usual - 101, 1)
+    first.close()
+    second = opened(bodies())
+    assert second.workspace.sizes()[1] == usual + 100
+    qtbot.keyClick(second.canvas, Qt.Key.Key_0, CONTROL)
+    qtbot.waitUntil(lambda: second.workspace.sizes()[1] == usual)
+
+
+@pytest.mark.parametrize("view", [view.name for view in VIEWS])
+def test_every_control_is_reached_by_tab_and_every_key_is_on_the_sheet(opened, bodies, qtbot, view):
+    window, reached = opened(bodies(), view=view), set()
+    for _ in range(120):
+        qtbot.keyClick(window.focusWidget(), Qt.Key.Key_Tab)
+        reached.add(window.focusWidget())
+    kinds = QAbstractButton, QAbstractSpinBox, QComboBox, QAbstractSlider
+    controls = {it for kind in kinds for it in window.findChildren(kind) if it.isVisible() and it.isEnabled()}
+    missed = [
+        it for it in controls - reached if not it.inherits("QScrollBar") and it.parent() is not window.toolbar
+    ]
+    assert not [it for it in missed if not it.parent().inherits("QTabBar")]
+    keys = [
+        it.shortcut().toString() for it in window.findChildren(QAction) if it.isEnabled() and it.shortcut()
+    ]
+    assert len(keys) == len(set(keys))
+    qtbot.keyClick(window.canvas, Qt.Key.Key_F1)
+    assert set(keys) <= {key for _, rows in window.findChild(ShortcutSheet).sections for _, key in rows}
+
+
+def test_an_unexpected_error_gives_details_to_copy_and_the_window_lives_on(
+    opened, bodies, qtbot, settle, caplog
+):
+    window = opened(bodies(), view="scene")
+    caplog.set_level(logging.ERROR)
+    window.inspector.session.jobs.lane("faulty").submit(lambda _: {}["<b>key"], print, lambda _: None)
+    with own_event_loop():
+        QTimer.singleShot(0, lambda: 1 / 0)
+        settle(window)
+        qtbot.waitUntil(lambda: window.failures.dialog is not None and window.failures.dialog.isVisible())
+    window.failures.dialog.copy.click()
+    assert all(
+        words in QApplication.clipboard().text() for words in ("ZeroDivisionError", "<b>key", "Python")
+    )
+    window.inspector.playback.step(1)
+    assert settle(window).scenery.drawings[0].content.frame == 1
+
+
+def test_show_returns_at_once_inside_a_running_application(qtbot, bodies, settle):
+    windows = []
+    QTimer.singleShot(0, lambda: windows.append(gsviewer.show(bodies(), "static")))
+    qtbot.waitUntil(lambda: bool(windows))
+    pictures = settle(windows[0]).pictures
+    windows[0].close()
+    assert all(pictures)
+
+
+def test_show_leaves_the_event_loop_to_ipython(tmp_path, python):
+    code = """
+from IPython.terminal.interactiveshell import TerminalInteractiveShell
+shell = TerminalInteractiveShell.instance(simple_prompt=False)
+shell.run_cell("import gsviewer; window = gsviewer.show()")
+print(shell.active_eventloop, shell.user_ns["window"].isVisible())
+"""
+    done = python(code, tmp_path, QT_QPA_PLATFORM="offscreen", IPYTHONDIR=str(tmp_path))
+    assert done.stdout.splitlines()[-1] == "qt6 True", done.stderr
+
+
+def test_a_picture_shows_itself_in_a_notebook(bodies):
+    from IPython.core.formatters import DisplayFormatter
+
+    frame = bodies()[0]
+    picture = gsviewer.render(frame, gsviewer.rendering.Orbit.framing(frame.means).camera(60, 40))
+    shown = DisplayFormatter().format(picture)[0]["image/png"]
+    np.testing.assert_array_equal(Image.open(io.BytesIO(shown)), picture.rgb)
