@@ -1,0 +1,1 @@
+"""The Correspondence view: what happened to each Gaussian between two states."""

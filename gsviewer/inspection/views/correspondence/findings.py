@@ -1,0 +1,151 @@
+"""A match as the arrays that the view reads. Made in the background, once for each match.
+
+Both states share one numbering here: the source's rows, then the target's.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gsviewer.inspection.views.correspondence.signs import BIRTH
+from gsviewer.inspection.views.correspondence.states import Pair
+from gsviewer.rendering.arrays import as_numpy
+
+if TYPE_CHECKING:
+    from gsjepa import Gaussians
+    from gsjepa.matching import Match, Scores
+
+Rows = NDArray[np.int64]
+Values = NDArray[np.floating]
+Mask = NDArray[np.bool_]
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    pair: Pair
+    match: "Match"
+    scores: "Scores | None"
+    offset: int  # the number of the target's first row
+    # For each row:
+    means: Values  # (R, 3)
+    valid: Mask
+    active: Mask
+    dustbin: Values
+    event_of: Rows  # or -1
+    groups: Rows  # -1 where none is known
+    # For each edge:
+    starts: Rows
+    ends: Rows
+    mass: Values
+    persistent: Mask
+    wrong: Mask
+    edge_event: Rows  # or -1
+    # For each event:
+    kinds: Rows
+    confidence: Values
+    members: Any  # sparse (V, R)
+    places: Values  # (2, V, 3) the middle of its rows in each state; NaN where it has none
+
+    @classmethod
+    def of(cls, pair: Pair, match: "Match", lineage: Any) -> "Findings":
+        from scipy.sparse import hstack
+
+        from gsjepa.matching import score
+
+        states, edges, events = (match.source, match.target), match.edges, match.events
+        offset, kinds = len(match.source), events.kinds.numpy()
+        members = hstack([events.sources, events.targets], "csr")
+        event_of = np.full(members.shape[1], -1)
+        event_of[members.indices] = np.repeat(np.arange(len(kinds)), np.diff(members.indptr))
+        starts, ends = edges.sources.numpy(), edges.targets.numpy() + offset
+        with np.errstate(invalid="ignore"):
+            sides = zip((events.sources, events.targets), states, strict=True)
+            places = np.stack([rows @ as_numpy(state.means) / rows.sum(1)[:, None] for rows, state in sides])
+        places[0, kinds == BIRTH] = np.nan  # the slot that it fills is not drawn
+        scores = None if lineage is None else score(match, lineage)
+        active = _both(state.active for state in states)
+        return cls(
+            pair,
+            match,
+            scores,
+            offset,
+            means=_both(state.means for state in states),
+            valid=_both(state.valid for state in states),
+            active=active,
+            dustbin=_both((match.unmatched_source, match.unmatched_target)),
+            event_of=event_of,
+            groups=groups_of(states),
+            starts=starts,
+            ends=ends,
+            mass=edges.mass.numpy(),
+            persistent=edges.persistent.numpy(),
+            wrong=np.zeros(len(starts), bool) if scores is None else ~scores.correct.numpy() & active[starts],
+            edge_event=np.where(event_of[starts] == event_of[ends], event_of[starts], -1),
+            kinds=kinds,
+            confidence=events.confidence.numpy(),
+            members=members,
+            places=places,
+        )
+
+    @cached_property
+    def by_confidence(self) -> Rows:
+        return np.argsort(-self.confidence, kind="stable")
+
+    @cached_property
+    def marking_order(self) -> Rows:
+        """The surest event of each kind, then the second surest of each, and so on."""
+        kinds = self.kinds[self.by_confidence]
+        ranks = np.cumsum(kinds[:, None] == np.arange(4), axis=0)[np.arange(len(kinds)), kinds]
+        return self.by_confidence[np.argsort(4 * ranks + kinds)]
+
+    @cached_property
+    def event_groups(self) -> Rows:
+        return self.groups[self.first_rows]
+
+    @cached_property
+    def first_rows(self) -> Rows:
+        """(V,) the row that names each event: its first parent, or the newborn."""
+        pointers = self.members.indptr
+        return self.members.indices[np.where(self.kinds == BIRTH, pointers[1:] - 1, pointers[:-1])]
+
+    @cached_property
+    def grouped(self) -> bool:
+        return bool((self.groups >= 0).any())
+
+    def state(self, side: int) -> "Gaussians":
+        return self.match.target if side else self.match.source
+
+    def span(self, side: int) -> slice:
+        return slice(self.offset, len(self.means)) if side else slice(0, self.offset)
+
+    def locate(self, row: int) -> tuple[int, int]:
+        """Its state, 0 or 1, and its row there."""
+        return (1, row - self.offset) if row >= self.offset else (0, row)
+
+    def rows_of(self, event: int) -> Rows:
+        first, stop = self.members.indptr[event : event + 2]
+        return self.members.indices[first:stop].astype(np.int64)
+
+    def column(self, name: str, rows: Rows) -> Values:
+        """A field of `Gaussians` for a few sorted rows."""
+        cut = np.searchsorted(rows, self.offset)
+        parts = enumerate((rows[:cut], rows[cut:] - self.offset))
+        return np.concatenate([as_numpy(getattr(self.state(side), name), None)[own] for side, own in parts])
+
+    def flagged(self, rows: Rows) -> Mask:
+        mask = np.zeros(len(self.means), bool)
+        mask[rows] = True
+        return mask
+
+
+def groups_of(states: "tuple[Gaussians, ...]") -> Rows:
+    return np.concatenate(
+        [np.full(len(state), -1) if state.groups is None else state.groups.cpu().numpy() for state in states]
+    )
+
+
+def _both(columns: Any) -> NDArray[Any]:
+    return np.concatenate([column.detach().cpu().numpy() for column in columns])

@@ -1,0 +1,150 @@
+"""The viewports of a match, with their legends."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from gsjepa.progress import Progress
+from gsviewer.inspection.following import origins
+from gsviewer.inspection.panes import Click, Content, Legend, Moment, Needs, Pane
+from gsviewer.inspection.views.correspondence import marks
+from gsviewer.inspection.views.correspondence.bodies import Body, together
+from gsviewer.inspection.views.correspondence.choices import BESIDE, OVERLAID
+from gsviewer.inspection.views.correspondence.depiction import Depiction
+from gsviewer.inspection.views.correspondence.findings import Findings, Values
+from gsviewer.inspection.views.correspondence.signs import (
+    AFTER,
+    BEFORE,
+    KINDS,
+    PERSISTENT,
+    TRANSPORTED,
+    WRONG,
+)
+from gsviewer.inspection.views.correspondence.states import State
+from gsviewer.inspection.views.correspondence.tints import fades, tints
+
+DUSTBIN = "dustbin"
+"""The column to colour by."""
+
+Picked = Callable[[Findings, int | None, int | None], None]
+"""Takes a click: the event of the marker there, and else the row of the Gaussian there."""
+
+_MEANINGS = (
+    "The state that mass comes from. Click a marker or a Gaussian.",
+    "The state that mass goes to. Click a marker or a Gaussian.",
+)
+
+
+def match_panes(depiction: Depiction, frame: int, picked: Picked, note: str) -> tuple[Pane, ...]:
+    (source, target), morph = depiction.findings.pair, depiction.arrangement.morph
+    content = partial(_content, depiction, frame, picked)
+    gone = f"morphed {morph:.0%}" * bool(morph)
+    if depiction.arrangement.layout == BESIDE:
+        return (
+            Pane(source.title, _joined(source.detail, gone), partial(content, (0,)), meaning=_MEANINGS[0]),
+            Pane(target.title, _joined(target.detail, note), partial(content, (1,)), meaning=_MEANINGS[1]),
+        )
+    details = " → ".join(dict.fromkeys(filter(None, (source.detail, target.detail))))
+    title = f"{source.title} → {target.title}"
+    return (Pane(title, _joined(details, gone, note), partial(content, (0, 1)), meaning=_MEANINGS[0]),)
+
+
+def plain_pane(state: State, frame: int, note: str = "") -> Pane:
+    """A state that has not been matched yet."""
+    return Pane(
+        state.title, _joined(state.detail, note), lambda needs, progress: Content(state.load(), frame)
+    )
+
+
+def _joined(*parts: str) -> str:
+    return " · ".join(filter(None, parts))
+
+
+def _content(
+    depiction: Depiction, frame: int, picked: Picked, sides: tuple[int, ...], needs: Needs, progress: Progress
+) -> Content:
+    findings, focus = depiction.findings, depiction.focus
+    morph = depiction.arrangement.morph if 0 in sides else 0
+    if morph and depiction.arrangement.layout == OVERLAID:
+        sides = (0,)  # the target would hide what happens
+    parts = [
+        depiction.bodies.morphed(morph, depiction.shifts)
+        if morph and not side
+        else depiction.bodies.alone(side, depiction.shifts[side])
+        for side in sides
+    ]
+    body = together(*parts) if len(parts) > 1 else parts[0]
+    mixed = len(sides) > 1 and not depiction.shifts.any()
+    if focus and focus.close:
+        body = _solid(body, findings.flagged(focus.rows)[body.rows] & (not morph))
+    weights = fades(depiction, body)
+    if weights is not None and mixed:
+        weights[(weights == 1) & (body.rows < findings.offset)] = 0  # outlined, or it would hide its children
+    places = [depiction.places(side, 0 if side else morph) for side in sides]
+    if mixed:
+        places = [np.where(np.isnan(places[0]), places[1], places[0])]
+    solid = (1,) if mixed and depiction.close else sides
+    overlays = [*marks.edge_overlays(depiction), *marks.selection_overlays(depiction, solid)]
+    captions = marks.selection_captions(depiction, sides) if not morph else []
+    for own in places:
+        overlays += marks.event_overlays(depiction, own)
+        captions += marks.event_captions(depiction, own)
+    return Content(
+        body.gaussians,
+        frame,
+        past=_past(findings, frame) if needs.past and sides == (1,) else (),
+        columns={DUSTBIN: lambda: findings.dustbin[body.rows]},
+        overlays=tuple(overlays),
+        colors=tints(depiction, body, by_state=mixed),
+        weights=weights,
+        more_legends=_legends(depiction, mixed),
+        spans={DUSTBIN: (0.0, 1.0)},
+        captions=tuple(captions),
+        style="ellipsoids" if depiction.close else None,
+        clicked=partial(_click, depiction, body, places, picked),
+        chosen=np.flatnonzero(findings.flagged(focus.rows)[body.rows]) if focus else None,
+    )
+
+
+def _solid(body: Body, chosen: np.ndarray) -> Body:
+    """A faint Gaussian would be left out of a picture of ellipsoids."""
+    opacities = np.where(chosen, 1, body.gaussians.opacities.detach().cpu().numpy())
+    return replace(body, gaussians=body.gaussians.replace(opacities=opacities))
+
+
+def _past(findings: Findings, frame: int) -> tuple[Moment, ...]:
+    start, end = (state.frame for state in findings.pair)
+    gap = 1 if start is None or end is None else max(abs(end - start), 1)
+    return (Moment.of(frame - gap, findings.state(0), origins(findings.match.plan)),)
+
+
+def _legends(depiction: Depiction, mixed: bool) -> tuple[Legend, ...]:
+    """From the bottom up."""
+    findings, theme, edges = depiction.findings, depiction.look.theme, depiction.edges
+    signs = (PERSISTENT, TRANSPORTED, *(WRONG,) * (findings.scores is not None))
+    left_out = len(findings.mass) - len(edges)
+    note = f"{len(edges):,} drawn, {left_out:,} left out" if left_out else f"all {len(edges):,} drawn"
+    legends = [Legend("Edges", note=note, marks=tuple((it.name, it.colour(theme), it.shape) for it in signs))]
+    if depiction.close:
+        return (*legends, Legend("Outlines", note="the other state's Gaussians; Esc goes back"))
+    unmarked = len(depiction.marked) < len(depiction.events)
+    note = f"{len(depiction.marked)} of {len(depiction.events):,} marked; zoom in for more" * unmarked
+    kinds = tuple((sign.name.lower(), sign.colour(theme), sign.shape) for sign in KINDS)
+    legends.append(Legend("Events", note=note, marks=kinds))
+    if mixed:
+        states = zip(findings.pair, (BEFORE, AFTER), strict=True)
+        legends.append(
+            Legend("Unchanged", tuple((it.title.lower(), sign.colour(theme)) for it, sign in states))
+        )
+    return tuple(legends)
+
+
+def _click(depiction: Depiction, body: Body, places: list[Values], picked: Picked, click: Click) -> None:
+    pixels, depths = click.camera.project(np.concatenate(places))
+    apart = np.where(depths > 0, np.linalg.norm(pixels - click.place, axis=1), np.inf)
+    if len(apart) and apart.min() <= 0.7 * marks.MARKER * click.density:
+        picked(depiction.findings, int(depiction.marked[apart.argmin() % len(depiction.marked)]), None)
+    else:
+        picked(depiction.findings, None, None if click.row is None else int(body.rows[click.row]))

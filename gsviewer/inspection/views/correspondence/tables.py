@@ -1,0 +1,140 @@
+"""The figures of a match and of the selection, as tables."""
+
+import numpy as np
+
+from gsviewer.inspection.tables import GROUP, Column, Row, Table
+from gsviewer.inspection.views.correspondence.findings import Findings
+from gsviewer.inspection.views.correspondence.focus import Focus
+from gsviewer.inspection.views.correspondence.listing import rows_text
+from gsviewer.inspection.views.correspondence.signs import KINDS
+
+F1 = Column("F1", "Against the true events of this kind; one counts only if all its rows are right.")
+LINEAGE_MASS = "The share of the matched mass that lies on true edges (eq. 73); 1 is perfect."
+
+COST = (
+    "The weighted terms of the cost (eq. 60): in nats under the default preset, and in the scene's units "
+    "under the paper's. Click another edge for its cost."
+)
+BINS = 20  # of the histogram
+
+_MOST_EDGES = 50
+_EDGE = (
+    Column("Edge", "From a row of the first state to a row of the second."),
+    Column("Mass", "Each Gaussian has mass 1. A parent sends 1 to each child.", bar=True),
+    Column("By", "What decided it: an id, a row number, or transport. An edge may also be wrong."),
+)
+
+
+def counts(findings: Findings) -> list[int]:
+    return np.bincount(findings.kinds, minlength=len(KINDS)).tolist()
+
+
+def event_table(findings: Findings) -> Table:
+    columns = (Column("Event", "A kind of event."), Column("Count", "How many the plan shows."))
+    rows = [(sign.name, count) for sign, count in zip(KINDS, counts(findings), strict=True)]
+    if not findings.scores:
+        return Table("Events", columns, tuple(map(Row, rows)))
+    scored = tuple(Row((*row, float(f1))) for row, f1 in zip(rows, findings.scores.f1.values(), strict=True))
+    return Table("Events", (*columns, F1), scored)
+
+
+def mass_table(findings: Findings) -> Table:
+    dustbin = findings.dustbin
+    masses = {
+        "Persistent": findings.mass[findings.persistent],
+        "Transported": findings.mass[~findings.persistent],
+        "To the dustbin": dustbin[findings.span(0)],
+        "From the dustbin": dustbin[findings.span(1)],
+    }
+    rows = tuple(Row((name, float(mass.sum(dtype=float)))) for name, mass in masses.items())
+    return Table("Mass", (Column("Kind", ""), Column("Mass", "Each Gaussian has mass 1.")), rows)
+
+
+def dustbin_table(findings: Findings) -> Table:
+    labels, index = np.unique(findings.groups, return_inverse=True)
+    sides = [
+        np.bincount(index[span], findings.dustbin[span], len(labels)) for span in map(findings.span, (0, 1))
+    ]
+    rows = tuple(
+        Row(
+            (label if label >= 0 else "none" if findings.grouped else "all", lost, gained),
+            label if label >= 0 else None,
+        )
+        for label, lost, gained in sorted(
+            zip(labels.tolist(), *(side.round(3).tolist() for side in sides), strict=True),
+            key=lambda row: -sum(row[1:]),
+        )
+    )
+    columns = (
+        GROUP,
+        Column("Lost", "The mass that the first state sends to the dustbin.", bar=True),
+        Column("Gained", "The mass that the second state takes from the dustbin.", bar=True),
+    )
+    return Table("Dustbin by group", columns, rows)
+
+
+def headline(findings: Findings, focus: Focus) -> str:
+    if focus.label:
+        sources = int((focus.rows < findings.offset).sum())
+        first, second = (state.title for state in findings.pair)
+        return f"{focus.label}: {sources:,} in {first}, {len(focus.rows) - sources:,} in {second}"
+    kind = "" if focus.event is None else KINDS[findings.kinds[focus.event]].name
+    if focus.event is not None and len(focus.chosen) == len(findings.rows_of(focus.event)):
+        return (
+            f"{kind}: {rows_text(findings, focus.chosen)}, confidence {findings.confidence[focus.event]:.2f}"
+        )
+    side, row = findings.locate(int(focus.chosen[0]))
+    ids = findings.state(side).ids
+    named = f", id {int(ids[row])}" if ids is not None and ids[row] >= 0 else ""
+    return f"Row {row} of {findings.pair[side].title}{named}" + f", in a {kind.lower()}" * bool(kind)
+
+
+def flow_table(findings: Findings, focus: Focus) -> Table:
+    """Where the selection's mass went, or came from. The edges come first, in the order of `focus.edges`."""
+    rows = []
+    for edge in focus.edges[:_MOST_EDGES].tolist():
+        ends = np.array([findings.starts[edge], findings.ends[edge]])
+        how = "wrong" if findings.wrong[edge] else "persistent" if findings.persistent[edge] else "transport"
+        rows.append(Row((rows_text(findings, ends), float(findings.mass[edge]), how)))
+    for row in focus.chosen[findings.dustbin[focus.chosen] >= 0.005][:_MOST_EDGES].tolist():
+        side, own = findings.locate(row)
+        rows.append(
+            Row((f"dustbin → {own}" if side else f"{own} → dustbin", float(findings.dustbin[row]), ""))
+        )
+    return Table("Selected mass", _EDGE, tuple(rows), "It has no mass.")
+
+
+def cost_text(findings: Findings, focus: Focus, line: int) -> str:
+    """What decided a line of `flow_table`."""
+    from gsjepa.matching import TERMS
+
+    if line >= min(len(focus.edges), _MOST_EDGES):
+        return "No free partner cost less than the dustbin." * bool(findings.dustbin[focus.chosen].any())
+    edge = int(focus.edges[line])
+    costs = findings.match.edges.costs[edge].tolist()
+    terms = [
+        f"{term}\N{NO-BREAK SPACE}{cost:.2f}"
+        for term, cost in zip(TERMS, costs, strict=True)
+        if abs(cost) >= 0.005
+    ]
+    if np.isnan(costs).all():
+        return (
+            "Fixed by identity, so no cost decided it."
+            if findings.persistent[edge]
+            else "No cost decided it."
+        )
+    return " = ".join([f"Cost {np.nansum(costs):.2f}", *[" + ".join(terms)] * bool(terms)])
+
+
+def histogram_table(findings: Findings) -> Table:
+    bins = np.minimum(findings.dustbin * BINS, BINS - 1).astype(int)
+    sides = (
+        np.bincount(bins[span][findings.active[span]], minlength=BINS).tolist()
+        for span in map(findings.span, (0, 1))
+    )
+    rows = (
+        Row((place / BINS, (place + 1) / BINS, *sizes))
+        for place, sizes in enumerate(zip(*sides, strict=True))
+    )
+    names = ("From mass", "To mass", *(state.title for state in findings.pair))
+    return Table("Dustbin mass", tuple(Column(name, "") for name in names), tuple(rows))

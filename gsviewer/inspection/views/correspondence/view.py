@@ -1,0 +1,252 @@
+"""Two states, the plan between them, and what changed."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from psygnal import Signal
+
+from gsjepa.forecast.routes import default_context
+from gsviewer.inspection.choices import APPEARANCE, GROUP, Notice, Selection
+from gsviewer.inspection.jobs import CANCELLED
+from gsviewer.inspection.observable import Observable
+from gsviewer.inspection.panes import Pane
+from gsviewer.inspection.session import Session
+from gsviewer.inspection.tables import Table, number
+from gsviewer.inspection.views.correspondence import saving, tables
+from gsviewer.inspection.views.correspondence.bodies import Bodies
+from gsviewer.inspection.views.correspondence.census import Census
+from gsviewer.inspection.views.correspondence.choices import APART, LAYOUTS, Arrangement, Order, Sieve, Stress
+from gsviewer.inspection.views.correspondence.depiction import Depiction
+from gsviewer.inspection.views.correspondence.findings import Findings, Rows
+from gsviewer.inspection.views.correspondence.lineage import Node
+from gsviewer.inspection.views.correspondence.listing import listed
+from gsviewer.inspection.views.correspondence.panes import DUSTBIN, match_panes, plain_pane
+from gsviewer.inspection.views.correspondence.pursuit import Pursuit
+from gsviewer.inspection.views.correspondence.selecting import Selecting
+from gsviewer.inspection.views.correspondence.sight import Sight
+from gsviewer.inspection.views.correspondence.states import recorded, stress_scene
+from gsviewer.inspection.views.offers import Command, Demo, Export
+from gsviewer.inspection.views.view import View
+
+
+class CorrespondenceView(View):
+    name = "correspondence"
+    title = "Correspondence"
+    meaning = "See which Gaussians split, merged, appeared or vanished between two states"
+    rate = 2
+    demos = (
+        Demo(
+            "stress-test",
+            "The stress test",
+            "The paper's test of matching: 24 Gaussians that split, merge, die and lose their ids.",
+            partial(stress_scene, Stress()),
+            state={"stress": {}, "arrangement": {"layout": "beside"}},
+        ),
+    )
+
+    relisted = Signal()  # the findings, or the events that pass the filters, have changed
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.pursuit = Pursuit(session)
+        self.selecting = Selecting(session)
+        self.census = Census(session.jobs, lambda: self.pursuit.waiting or session.moving.value)
+        self.arrangement = Observable(Arrangement())
+        self.sieve = Observable(Sieve())
+        self.order = Observable(Order())
+        self.lineage_shown = Observable(False)
+        self.groups_shown = Observable(False)  # some panel lists them
+        self.findings: Findings | None = None
+        self.events: Rows = np.empty(0, np.int64)  # those of the list, in its order
+        self.shown = False
+        self._bodies: Bodies | None = None
+        self._sight = Sight()
+        self._listed_by: object = None
+        self.pursuit.found.connect(self._adopt)
+        for signal in (self.pursuit.changed, self.arrangement.changed, self.selecting.focus.changed):
+            signal.connect(self._announce)
+        for state in (self.sieve, self.order, self.groups_shown, session.look, session.selection):
+            state.changed.connect(self._relist)
+        session.orbit.changed.connect(self._follow_camera)
+
+    def enter(self) -> None:
+        session, opened = self.session, self.session.opened.value
+        assert opened
+        self.shown, self._sight = True, Sight.of(session.orbit.value)
+        last, selection = session.length - 1, session.selection.value
+        fresh = not self.pursuit.matches or self.pursuit.matches.opened is not opened
+        if fresh and session.frame.value == opened.context == last != default_context(session.length):
+            session.notice.set(
+                Notice(f"Frame {last} is the last, so frames {last - 1} and {last} are matched.")
+            )
+        if selection.row is not None:
+            self.selecting.expect((selection.frame, selection.row), visit=False)
+            session.selection.set(Selection())
+        self.pursuit.start()
+
+    def leave(self) -> None:
+        if self.shown:
+            self.shown = False
+            self.pursuit.stop()
+            self.census.pause()
+            self.selecting.hand_over()
+            self.show_dustbin(False)
+
+    def panes(self) -> tuple[Pane, ...]:
+        pursuit, frame, opened = self.pursuit, self.session.frame.value, self.session.opened.value
+        assert opened
+        if self.findings and self._bodies:
+            depiction = Depiction(
+                self.findings,
+                self._bodies,
+                self.arrangement.value,
+                self.sieve.value,
+                self.events,
+                self.selecting.focus.value,
+                self._sight,
+                self.session.look.value,
+                self.session.selection.value.group,
+            )
+            return match_panes(depiction, frame, self.selecting.picked, "updating…" * pursuit.waiting)
+        if pursuit.pair and pursuit.problem in ("", CANCELLED):
+            note = "not matched" if pursuit.problem else "matching…"
+            return plain_pane(pursuit.pair[0], frame), plain_pane(pursuit.pair[1], frame, note)
+        first = recorded(opened.scene, min(frame, len(opened.scene) - 1), opened.scene.name)
+        return plain_pane(first, frame), Pane("To", message=pursuit.problem or "Forecasting…")
+
+    def tables(self) -> tuple[Table, ...]:
+        if not (findings := self.findings):
+            return ()
+        whole = (tables.event_table(findings), tables.mass_table(findings), tables.dustbin_table(findings))
+        focus = self.selecting.focus.value
+        return (*whole, tables.flow_table(findings, focus)) if focus else whole
+
+    def summary(self) -> str:
+        if not (findings := self.findings):
+            return self.pursuit.problem or "Matching…"
+        sizes = (f"{int(findings.active[findings.span(side)].sum()):,}" for side in (0, 1))
+        text = f"{' Gaussians became '.join(sizes)}, matched by {self.pursuit.matcher.value.method}."
+        return f"{text} Lineage mass {number(findings.scores.lineage_mass)}." if findings.scores else text
+
+    def problem(self) -> str:
+        return self.pursuit.problem
+
+    def settled(self) -> bool:
+        return not self.pursuit.waiting
+
+    def catching_up(self) -> bool:
+        return self.pursuit.waiting
+
+    def stops(self) -> Sequence[int]:
+        return self.pursuit.stops()
+
+    def deselect(self) -> None:
+        self.selecting.nothing()
+
+    def commands(self) -> tuple[Command, ...]:
+        return (
+            Command("Next Event", "N", partial(self.step, 1)),
+            Command("Previous Event", "P", partial(self.step, -1)),
+            Command("Next Layout", "V", self._next_layout),
+            Command(
+                "Dustbin Colours",
+                "D",
+                lambda: self.show_dustbin(self.session.look.value.colour_by != DUSTBIN),
+            ),
+            Command("Lineage Graph", "G", lambda: self.lineage_shown.set(not self.lineage_shown.value)),
+        )
+
+    def exports(self) -> tuple[Export, ...]:
+        if not (findings := self.findings):
+            return ()
+        from gsjepa.matching.export import write_events, write_plan
+
+        def export(title: str, suffix: str, write: Any) -> Export:
+            return Export(title, suffix, lambda path, progress: write(findings.match, Path(path)))
+
+        return export("Event list", ".csv", write_events), export("Sparse plan", ".npz", write_plan)
+
+    def state(self) -> dict[str, Any]:
+        return saving.saved(self)
+
+    def restore(self, state: Mapping[str, Any]) -> None:
+        saving.restore(self, state)
+
+    def step(self, count: int) -> None:
+        """To another event of the list, and round from its end to its start."""
+        if len(self.events):
+            place = self.place()
+            self.selecting.event(
+                int(self.events[(min(count, 0) if place is None else place + count) % len(self.events)])
+            )
+
+    def place(self) -> int | None:
+        """Of the selected event in the list."""
+        focus = self.selecting.focus.value
+        places = np.flatnonzero(self.events == focus.event) if focus and focus.event is not None else ()
+        return int(places[0]) if len(places) else None
+
+    def go_to(self, node: Node) -> None:
+        """Shows a Gaussian of a recorded frame, and what becomes of it."""
+        self.selecting.expect(node, visit=True)
+        pairing = self.pursuit.pairing
+        pairing.set(pairing.value if pairing.value.recorded else type(pairing.value)())
+        stops = self.stops()
+        self.session.frame.set(node[0] if node[0] in stops else node[0] - pairing.value.gap)
+        if not self.pursuit.waiting:
+            self.selecting.arrive()
+
+    def choose_layout(self, layout: str) -> None:
+        x, y, z = self.session.orbit.value.camera(1, 1).viewmat[0, :3].tolist()
+        self.arrangement.update(layout=layout, **{"across": (x, y, z)} if layout == APART else {})
+
+    def show_dustbin(self, shown: bool) -> None:
+        if shown or self.session.look.value.colour_by == DUSTBIN:
+            self.session.look.update(colour_by=DUSTBIN if shown else APPEARANCE)
+
+    def count_events(self) -> None:
+        """In every frame. A figure has no timeline, so only the window asks."""
+        if self.shown and self.findings and isinstance(stops := self.stops(), range):
+            self.census.run(stops, self.session.frame.value)
+
+    def _next_layout(self) -> None:
+        layouts = list(LAYOUTS)
+        self.choose_layout(layouts[(layouts.index(self.arrangement.value.layout) + 1) % len(layouts)])
+
+    def _adopt(self) -> None:
+        pursuit, findings = self.pursuit, self.pursuit.findings
+        self.findings, self._bodies = findings, findings and Bodies(findings)
+        self.selecting.adopt(findings)
+        counted = pursuit.matches and pursuit.pairing.value.recorded and not pursuit.stress.value
+        subject = (pursuit.matches, pursuit.matcher.value, pursuit.pairing.value.gap)
+        self.census.follow(subject if counted else None)
+        if counted and findings:
+            self.census.record(subject, self.session.frame.value, tuple(tables.counts(findings)))
+        self._listed_by = None
+        self._relist()
+        self.selecting.arrive()
+
+    def _relist(self) -> None:
+        look, group = self.session.look.value, self.session.selection.value.group
+        by_group = look.colour_by == GROUP or group is not None or look.hidden or look.isolated is not None
+        if self.shown and (by_group or self.groups_shown.value):
+            self.pursuit.find_groups()
+        filters = (self.sieve.value, self.order.value, look.hidden, look.isolated, group)
+        if filters != self._listed_by:
+            self._listed_by, findings = filters, self.findings
+            self.events = listed(findings, *filters[:2], look, group) if findings else self.events[:0]
+            self.relisted.emit()
+            self._announce()
+
+    def _follow_camera(self) -> None:
+        sight = Sight.of(self.session.orbit.value)
+        if self.shown and not self._sight.resembles(sight):
+            self._sight = sight
+            self._announce()
+
+    def _announce(self) -> None:
+        if self.shown:
+            self.changed.emit()

@@ -1,0 +1,192 @@
+"""The plan as a matrix, with the dustbin's row and column. A click opens a cell, or selects its edge."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QEvent
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
+
+from gsviewer.inspection.inspector import Inspector
+from gsviewer.inspection.palette import Theme, group_colour, ramp, rgb
+from gsviewer.inspection.tables import Table, number
+from gsviewer.inspection.views.correspondence.matrix import Matrix, Ranking, Window
+from gsviewer.inspection.views.correspondence.view import CorrespondenceView
+from gsviewer.ui.controls import button
+from gsviewer.ui.plots import Plot
+from gsviewer.ui.styling import label
+
+_MEANING = (
+    "Mass from the first state (down) to the second (across), ordered by group. Purple is little, yellow all."
+)
+_NAMED = 12  # the most groups that are numbered along an axis
+
+
+class MatrixPanel(QWidget):
+    def __init__(self, view: CorrespondenceView, inspector: Inspector) -> None:
+        super().__init__()
+        self.plot = MatrixPlot(view, inspector)
+        self.plot.setMinimumHeight(120)
+        row = QHBoxLayout()
+        row.addWidget(self.plot.caption, 1)
+        row.addWidget(self.plot.up)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(2)
+        column.addLayout(row)
+        column.addWidget(self.plot, 1)
+
+
+class MatrixPlot(Plot):
+    def __init__(self, view: CorrespondenceView, inspector: Inspector) -> None:
+        super().__init__(inspector, "Plan matrix", _MEANING)
+        self.matrix: Matrix | None = None
+        self.caption = label(role="faint", meaning=_MEANING, wrap=True)
+        self.up = button("Up", "Back to the coarser matrix", self._go_up)
+        self._view = view
+        self._path: list[Window] = []  # the cells that have been opened
+        self._work = view.session.jobs.lane("matrix")
+        view.relisted.connect(self._follow_match)
+        view.selecting.focus.changed.connect(self._follow_selection)
+
+    def showEvent(self, event: QEvent) -> None:
+        self._follow_match()
+
+    def table(self) -> Table:
+        return self.matrix.table() if self.matrix else Table(self.title)
+
+    def draw(self, item: Any, theme: Theme) -> str:
+        import pyqtgraph
+
+        self.up.setVisible(bool(self._path))
+        if not (matrix := self.matrix):
+            self.caption.clear()
+            return "There is no match yet."
+        cells = "Gaussians" if matrix.single else "Groups" if matrix.by_group else "Runs of Gaussians"
+        self.caption.setText(f"{cells}. Click to {'select' if matrix.single else 'open'}.")
+        shares = matrix.shares
+        colours = np.where(
+            shares[..., None] > 0, ramp()[(255 * np.sqrt(shares)).astype(int)], rgb(theme.field)
+        )
+        height, width = np.subtract(shares.shape, 1).tolist()
+        # The dustbin's row and column stand off from the rest, and are wide enough to see.
+        for rows, top, tall in _bands(height):
+            for columns, left, wide in _bands(width):
+                image = pyqtgraph.ImageItem(
+                    (255 * colours[rows, columns]).astype(np.uint8), axisOrder="row-major"
+                )
+                image.setRect(left, top, wide, tall)
+                item.addItem(image)
+        for side, (axis, along, other) in enumerate((("left", height, width), ("bottom", width, height))):
+            groups = matrix.groups(side)
+            starts = np.flatnonzero(np.diff(groups, prepend=-2))
+            ends = np.append(starts[1:], along)
+            known = groups[starts] >= 0
+            brushes = [group_colour(group) for group in groups[starts].tolist()]
+            self._bars(
+                item,
+                side,
+                starts,
+                ends,
+                (-0.035 * other, -0.012 * other)
+                if side == 0
+                else (_edge(other) + 0.012 * other, _edge(other) + 0.035 * other),
+                brushes,
+            )
+            ticks = [((a + b) / 2, str(groups[a])) for a, b in zip(starts[known], ends[known], strict=True)]
+            item.getAxis(axis).setTicks(
+                [[*ticks * (len(ticks) <= _NAMED), (_edge(along) - _bin(along) / 2, "bin")]]
+            )
+            item.getAxis(axis).setStyle(tickLength=0)
+            if focus := self._view.selecting.focus.value:
+                shade, chosen = QColor(theme.text), matrix.cells_of(side, focus.rows)
+                shade.setAlphaF(0.22)
+                self._bars(item, side, chosen, chosen + 1, (0, _edge(other)), [shade] * len(chosen))
+        item.invertY(True)
+        item.setRange(
+            xRange=(-0.04 * width, _edge(width) * 1.02), yRange=(0, _edge(height) + 0.04 * height), padding=0
+        )
+        return ""
+
+    def hint(self, x: float, y: float) -> str:
+        if not (self.matrix and (cell := self._cell(x, y))):
+            return self.meaning
+        names = (self.matrix.name(side, index) for side, index in enumerate(cell))
+        return f"From {' to '.join(names)}: mass {number(float(self.matrix.mass[cell]))}"
+
+    def clicked(self, x: float, y: float) -> None:
+        if not ((matrix := self.matrix) and (cell := self._cell(x, y))):
+            return
+        rows = np.concatenate([matrix.rows_in(side, index) for side, index in enumerate(cell)])
+        if matrix.single and len(rows):
+            self._view.selecting.gaussian(int(rows[0]), visit=True)
+        elif len(rows):
+            self._view.selecting.many(rows, "Cell")
+            self._open([*self._path, matrix.opened(*cell)])
+
+    def _bars(
+        self, item: Any, side: int, starts: Any, ends: Any, across: tuple[float, float], brushes: Any
+    ) -> None:
+        """Along the rows of the matrix for side 0, and along its columns for side 1."""
+        import pyqtgraph
+
+        spans = (across, (starts, ends)) if side == 0 else ((starts, ends), across)
+        (x0, x1), (y0, y1) = ((np.broadcast_to(end, len(starts)) for end in span) for span in spans)
+        if len(starts):
+            item.addItem(
+                pyqtgraph.BarGraphItem(x0=x0, x1=x1, y0=y0, y1=y1, brushes=brushes, pen=pyqtgraph.mkPen(None))
+            )
+
+    def _cell(self, x: float, y: float) -> tuple[int, int] | None:
+        assert self.matrix
+        height, width = np.subtract(self.matrix.mass.shape, 1).tolist()
+        inside = 0 <= y < _edge(height) and 0 <= x < _edge(width)
+        return (min(int(y), height), min(int(x), width)) if inside else None
+
+    def _go_up(self) -> None:
+        self._open(self._path[:-1])
+
+    def _open(self, path: list[Window]) -> None:
+        assert self.matrix
+        self._path = path
+        work = partial(Matrix.of, self.matrix.ranking, path[-1] if path else None)
+        self._work.submit(lambda progress: work(), self._show, self._view.session.complain)
+
+    def _show(self, matrix: Matrix | None) -> None:
+        self.matrix = matrix
+        self.refresh()
+
+    def _follow_match(self) -> None:
+        findings = self._view.findings
+        if not self.matrix or self.matrix.ranking.findings is not findings:
+            self._work.cancel()
+            self.matrix, self._path = None, []
+            if findings and self.isVisible():
+                self._work.submit(
+                    lambda _: Matrix.of(Ranking.of(findings)), self._show, self._view.session.complain
+                )
+                return
+        self.refresh()
+
+    def _follow_selection(self) -> None:
+        """An opened matrix moves to hold the selection."""
+        matrix, focus = self.matrix, self._view.selecting.focus.value
+        if matrix and self._path and focus and not focus.label and not matrix.holds(focus.rows):
+            self._open([matrix.ranking.around(focus.rows)])
+        self.refresh()
+
+
+def _bin(cells: int) -> float:
+    """How wide the dustbin's cells are drawn."""
+    return max(1.0, 0.06 * cells) if cells > 8 else 0.12 * max(cells, 1)
+
+
+def _edge(cells: int) -> float:
+    return 1.025 * cells + _bin(cells)
+
+
+def _bands(cells: int) -> list[tuple[slice, float, float]]:
+    """The cells, start and extent of the plan and of the dustbin along one axis."""
+    dustbin = (slice(cells, None), _edge(cells) - _bin(cells), _bin(cells))
+    return [(slice(cells), 0, cells), dustbin] if cells else [dustbin]
