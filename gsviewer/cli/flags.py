@@ -1,45 +1,67 @@
 """The arguments that the window and `gsviewer render` share."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from gsjepa.cli.compare import Composed, Direct
 from gsjepa.forecast.routes import parse_partition
 
-if TYPE_CHECKING:
-    from gsviewer.inspection.choices import Options
-
-Scene = Annotated[
-    list[str] | None,
-    Argument(
-        help="A file, a folder of frames, a glob or several frames. Without one, the demo.",
-        show_default=False,
-    ),
-]
-Model = Annotated[
-    str | None,
-    Option(help="A bundled name, a checkpoint, a run's folder or package.module:name. [default: default]"),
-]
-At = Annotated[
-    int | None, Option(help="The context frame, counted from 0; in the scene view, the frame to show.")
-]
-Route = Annotated[str | None, Option("--partition", help="The composed route's steps, such as 2,2,4.")]
-View = Annotated[str | None, Option(help="scene or paths. [default: paths, where the scene can be forecast]")]
-Style = Annotated[str, Option(help="splats or ellipsoids.")]
-Renderer = Annotated[str, Option(help="auto, cpu, open3d or gsplat.")]
-Device = Annotated[str, Option(help="Where the model runs: auto, cpu, cuda, cuda:N or mps.")]
-Up = Annotated[str | None, Option(help="The axis that points up: +x, -x, +y, -y, +z or -z.")]
-ColourBy = Annotated[
-    str, Option("--colour-by", "--color-by", help="appearance, group, id, speed or an extra column.")
-]
-Theme = Annotated[str | None, Option(help="dark or light.")]
+_MODEL = "A bundled name, a checkpoint, a run's folder or package.module:name. [default: default]"
+_AT = (
+    "The context frame, counted from 0; in the scene view, the frame to show; "
+    "in the correspondence view, the first of the two frames."
+)
+_VIEW = "scene, paths or correspondence. [default: paths, where the scene can be forecast]"
+_COLOURS = (
+    "appearance, group, id, speed or an extra column; in the paths view also disagreement, route-distance, "
+    "centre-error, covariance-error, latent-distance or existence."
+)
+_LAYOUT = "Of the paths view: side-by-side, direct-composed, direct-truth, composed-truth or difference."
+_MAGNIFY = "Multiplies the gap between the routes. [default: enough to see, with --colour-by disagreement]"
+_SCENE = "A file, a folder of frames, a glob or several frames. Without one, the demo."
 
 
-def to_options(
-    scene: list[str] | None, model: str | None, at: int | None, partition: str | None, *others: Any
-) -> "Options":
-    """From the flags, in the order of the fields of `Options`."""
-    from gsviewer.inspection.choices import Options
+def _shared(
+    scene: Annotated[list[str] | None, Argument(help=_SCENE, show_default=False)] = None,
+    model: Annotated[str | None, Option(help=_MODEL)] = None,
+    against: Annotated[str | None, Option(help="A second model, to show beside the first.")] = None,
+    direct: Direct = None,
+    composed: Composed = None,
+    at: Annotated[int | None, Option(help=_AT)] = None,
+    partition: Annotated[str | None, Option(help="The composed route's steps, such as 2,2,4.")] = None,
+    view: Annotated[str | None, Option(help=_VIEW)] = None,
+    layout: Annotated[str | None, Option(help=_LAYOUT)] = None,
+    magnify: Annotated[float | None, Option(help=_MAGNIFY)] = None,
+    style: Annotated[str, Option(help="splats or ellipsoids.")] = "splats",
+    renderer: Annotated[str, Option(help="auto, cpu, open3d or gsplat.")] = "auto",
+    device: Annotated[str, Option(help="Where the model runs: auto, cpu, cuda, cuda:N or mps.")] = "auto",
+    up: Annotated[str | None, Option(help="The axis that points up: +x, -x, +y, -y, +z or -z.")] = None,
+    colour_by: Annotated[str, Option("--colour-by", "--color-by", help=_COLOURS)] = "appearance",
+    theme: Annotated[str | None, Option(help="dark or light.")] = None,
+) -> None:
+    """Only its signature is used. Each name is a field of `Options`."""
 
-    source = scene[0] if scene and len(scene) == 1 else scene or None
-    return Options(source, model, at, None if partition is None else parse_partition(partition), *others)
+
+def with_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Puts the shared flags in place of the command's first parameter, which gets them as `Options`."""
+    shared = inspect.signature(_shared).parameters
+    own = list(inspect.signature(command).parameters.values())[1:]
+
+    @wraps(command)
+    def run(**flags: Any) -> None:
+        from gsviewer.inspection.choices import Options
+
+        chosen = {name: flags.pop(name) for name in shared}
+        scene, route = chosen["scene"], chosen["partition"]
+        chosen["scene"] = scene[0] if scene and len(scene) == 1 else scene or None
+        chosen["partition"] = None if route is None else parse_partition(route)
+        command(Options(**chosen), **flags)
+
+    parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in (*own, *shared.values())]
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {each.name: each.annotation for each in parameters}
+    return run

@@ -5,12 +5,14 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
+from gsjepa.cli.compare import check_saved
 from gsjepa.errors import InputError
 from gsjepa.forecast.routes import checked_partition
 from gsjepa.io.faults import reading
 from gsviewer.inspection.choices import Options
 from gsviewer.inspection.palette import THEMES
-from gsviewer.inspection.views import VIEWS
+from gsviewer.inspection.views import FORECAST_VIEW, VIEWS
+from gsviewer.inspection.views.paths.display import SIDE, Display
 from gsviewer.rendering import RENDERERS, STYLES, UP_AXES
 
 
@@ -24,9 +26,15 @@ def checked_options(options: Options) -> Options:
     ):
         if value is not None and value not in choices:
             raise InputError(f"There is no {name} named {value!r}; choose from {', '.join(choices)}.")
-    if isinstance(options.scene, str | Path) and not glob.has_magic(str(options.scene)):
-        with reading(path := Path(os.path.expanduser(options.scene))):  # noqa: PTH111 - it raises on "~draft.ply"
-            path.stat()
+    Display(options.layout or SIDE, options.magnify)  # it checks both
+    for source in (options.scene, options.direct, options.composed):
+        if isinstance(source, str | Path) and not glob.has_magic(str(source)):
+            with reading(path := Path(os.path.expanduser(source))):  # noqa: PTH111 - it raises on "~draft.ply"
+                path.stat()
+    if saved := options.direct is not None or options.composed is not None:
+        check_saved(options.model, options.at)
+    if saved or options.against is not None:  # so that a fault in them is reported, and not passed over
+        options = replace(options, view=options.view or FORECAST_VIEW)
     if options.partition is None:
         return options
     return replace(options, partition=checked_partition(options.partition))

@@ -65,3 +65,8 @@ class Options:
     up: str | None = None
     colour_by: str = APPEARANCE
     theme: str | None = None
+    against: "str | Path | Forecaster | None" = None  # a second model
+    direct: "str | Path | Trajectory | Gaussians | None" = None  # forecasts that another program saved
+    composed: "str | Path | Trajectory | Gaussians | None" = None
+    layout: str | None = None
+    magnify: float | None = None

@@ -1,46 +1,32 @@
 """The chosen model, context frame and route, and the comparison that they give."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
-import gsjepa
 from gsjepa.errors import InputError
 from gsjepa.forecast.routes import Partition, default_partition, parse_partition
 from gsjepa.progress import Progress
 from gsviewer.inspection.jobs import Jobs
+from gsviewer.inspection.models import Model, Saved
 from gsviewer.inspection.observable import Observable
 from gsviewer.inspection.opening import Opened
 
 if TYPE_CHECKING:
-    from gsjepa import Comparison, Forecaster
+    from gsjepa import Comparison
     from gsjepa.forecast.rollout import Forecast
 
-
-class Model:
-    """A model by any name that `gsjepa.load_model` takes, or a `Forecaster`. It is loaded on first use."""
-
-    def __init__(self, source: Any, device: str) -> None:
-        named = isinstance(source, str) or hasattr(source, "__fspath__")
-        self.name = str(source if named else getattr(source, "name", type(source).__name__))
-        self._loaded = None if named else source
-        self._load = partial(_load_model, source, device)
-
-    def load(self) -> "Forecaster":
-        if self._loaded is None:
-            self._loaded = self._load()
-        return self._loaded
-
-
-def _load_model(source: Any, device: str) -> "Forecaster":
-    return gsjepa.load_model(source, device)
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
 class Request:
     model: Model
     at: int
-    partition: Partition
+    partition: Partition  # empty while it is left to the saved forecasts
+    rival: Model | None = None  # a second model, for the same route
+    saved: Saved | None = None  # in place of `model`
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +36,7 @@ class Outcome:
     request: Request
     comparison: "Comparison | None" = None
     problem: str = ""
+    rival: "Comparison | None" = None
 
 
 class Forecasting:
@@ -64,23 +51,36 @@ class Forecasting:
         self._lane = jobs.lane("forecast")
         self._opened: Opened | None = None
         self._wanted = False
-        self._encoded: tuple[tuple[Opened, Model, int], Forecast] | None = None
+        self._encoded: dict[tuple[Opened, Model, int], Forecast] = {}
         self.request.changed.connect(self._refresh)
+
+    @property
+    def current(self) -> bool:
+        """Whether `outcome` answers the newest request."""
+        return self.outcome.value is not None and self.outcome.value.request == self.request.value
 
     def reset(self, opened: Opened, partition: Partition) -> None:
         """For a new scene; an empty route takes the default. Nothing is forecast until `want`."""
         self.want(False)
-        self._opened, self._encoded = opened, None
+        self._opened, self._encoded = opened, {}
         self.outcome.value = None
         route = partition or default_partition(len(opened.scene), opened.context)
-        self.request.update(at=opened.context, partition=route)
+        self.request.update(at=opened.context, partition=route, rival=None, saved=None)
 
     def want(self, wanted: bool) -> None:
         self._wanted = wanted
         self._refresh()
 
-    def choose_model(self, name: str) -> None:
-        self.request.update(model=self.models.setdefault(name, Model(name, self.device)))
+    def choose_model(self, source: Any) -> None:
+        request = self.request.value
+        route = request.partition or default_partition(
+            len(self._opened.scene) if self._opened else 0, request.at
+        )
+        self.request.update(model=self._model(source), saved=None, partition=route)
+
+    def choose_rival(self, source: Any) -> None:
+        """None for one model alone."""
+        self.request.update(rival=None if source is None else self._model(source))
 
     def choose_route(self, text: str) -> str:
         """Returns what is wrong with it, if anything."""
@@ -90,36 +90,94 @@ class Forecasting:
             return str(error)
         return ""
 
+    def renew(self) -> None:
+        """Forecasts again with any checkpoint that has been written since. One forecast ends first."""
+        request = self.request.value
+        if self.current and any(model and model.outdated for model in (request.model, request.rival)):
+            rival = request.rival and self._model(request.rival.source)
+            self.request.update(model=self._model(request.model.source), rival=rival)
+
     def retry(self) -> None:
         self.outcome.set(None)
         self._refresh()
 
+    def spare(
+        self,
+        work: Callable[[Progress], T],
+        done: Callable[[T], None],
+        failed: Callable[[str], None],
+        task: str,
+    ) -> None:
+        """Runs `work` between requests and on their thread, so that no model is called twice at once."""
+        if self._wanted and self.current and not self._lane.busy:
+            self._lane.submit(work, done, failed, task)
+
+    def encoded(self, opened: Opened, model: Model, at: int, progress: Progress) -> "Forecast":
+        """For work on this lane. The last one of each model in use is kept."""
+        from gsjepa.forecast.rollout import Forecast
+
+        if (key := (opened, model, at)) not in self._encoded:
+            # Frees the old history first.
+            alike = [(old, kept) for old, kept in self._encoded.items() if old[::2] == key[::2]]
+            self._encoded = dict(alike[-1:])
+            made = Forecast(model.load(), opened.scene, at, tracker=opened.tracker, progress=progress)
+            self._encoded[key] = made
+            return made
+        return self._encoded[key]
+
+    def _model(self, source: Any) -> Model:
+        """The one that is loaded already, unless its file has changed."""
+        fresh = Model(source, self.device)
+        known = self.models.get(fresh.name)
+        if not known or known.outdated or not (isinstance(source, str) or known.source is source):
+            self.models[fresh.name] = fresh
+        return self.models[fresh.name]
+
     def _refresh(self) -> None:
-        request, outcome = self.request.value, self.outcome.value
-        if not (self._wanted and self._opened) or (outcome and outcome.request == request):
+        request = self.request.value
+        if not (self._wanted and self._opened) or self.current:
             self._lane.cancel()
             return
         self._lane.submit(
             partial(self._compare, self._opened, request),
-            lambda comparison: self.outcome.set(Outcome(request, comparison)),
+            self._finish,
             lambda problem: self.outcome.set(Outcome(request, problem=problem)),
             "Forecasting",
         )
 
-    def _compare(self, opened: Opened, request: Request, progress: Progress) -> "Comparison":
-        from gsjepa.forecast.rollout import Forecast
+    def _finish(self, outcome: Outcome) -> None:
+        self.outcome.value = (
+            outcome  # first, so that a route which the files have filled in is not forecast anew
+        )
+        self.request.set(outcome.request)
+        self.outcome.changed.emit()
 
-        key, encoded = (opened, request.model, request.at), self._encoded
-        if encoded is None or encoded[0] != key:
-            encoded = self._encoded = None  # frees the old history first
-            model, tracker = request.model.load(), opened.tracker
-            encoded = self._encoded = (
-                key,
-                Forecast(model, opened.scene, request.at, tracker=tracker, progress=progress),
+    def _compare(self, opened: Opened, request: Request, progress: Progress) -> Outcome:
+        from gsjepa.forecast.saved import compare_saved
+
+        def along(model: Model) -> "Comparison":
+            with model.blamed():
+                return _scored(
+                    self.encoded(opened, model, request.at, progress).along(request.partition, progress),
+                    progress,
+                )
+
+        if request.saved:
+            direct, composed = request.saved.open()
+            route, tracker = request.partition or None, opened.tracker
+            saved = compare_saved(
+                opened.scene, request.at, direct, composed, route, tracker=tracker, progress=progress
             )
-        comparison = encoded[1].along(request.partition, progress)
-        # Figures are computed when they are first read, which must not be on the GUI thread.
-        for done, step in enumerate(comparison.steps):
-            progress("Scoring", done, len(comparison.steps))
-            _ = step.fde, step.se3_disagreement, step.se3_angle, step.se3_shift
-        return comparison
+            request, comparison = replace(request, partition=saved.partition), _scored(saved, progress)
+        else:
+            comparison = along(request.model)
+        return Outcome(request, comparison, rival=request.rival and along(request.rival))
+
+
+def _scored(comparison: "Comparison", progress: Progress) -> "Comparison":
+    """Figures are computed when they are first read, which must not be on the GUI thread."""
+    for done, step in enumerate(comparison.steps):
+        progress("Scoring", done, len(comparison.steps))
+        _ = step.fde, step.group_fde, step.se3_disagreement, step.se3_angle, step.se3_shift
+        _ = step.route_distances, step.latent_distances
+    return comparison

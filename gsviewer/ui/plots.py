@@ -38,7 +38,7 @@ class Plot(QWidget):
         inspector.stage.exposure.changed.connect(self._start)
 
     def draw(self, item: Any, theme: Theme) -> str:
-        """Fills the cleared `PlotItem`; import pyqtgraph in here. Returns words to show in its place, or ""."""
+        """Fills the cleared `PlotItem`; import pyqtgraph in here. Returns any words to show instead."""
         raise NotImplementedError
 
     def table(self) -> Table:

@@ -1,13 +1,19 @@
 """The strip of frames: it shows where the playhead is, and scrubs."""
 
+from itertools import pairwise
+
+import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
 from gsviewer.inspection.inspector import Inspector
+from gsviewer.ui.styling import tooltip
 
 _MARGIN = 14
 _LABEL_SPACING = 44  # least pixels between numbered ticks
+_ROOMY = 24  # pixels a frame, which a track's own frames get while they take under `_SHARE` of the width
+_SHARE = 0.6
 
 
 class Track:
@@ -20,8 +26,24 @@ class Track:
         """What dragging from `point` would do, if it is on a handle; else empty, and dragging scrubs."""
         return ""
 
+    def press(self, point: QPointF, timeline: "Timeline") -> None:
+        """Called for the press on a handle, before `drag`."""
+
     def drag(self, point: QPointF, timeline: "Timeline") -> None:
         """Called for the press on a handle, and for each move after it."""
+
+    def hover(self, point: QPointF | None, timeline: "Timeline") -> Qt.CursorShape:
+        """Told where the mouse is, or that it has left. Returns the cursor."""
+        on_handle = point is not None and self.holds(point, timeline)
+        return Qt.CursorShape.SizeHorCursor if on_handle else Qt.CursorShape.ArrowCursor
+
+    def describe(self, frame: int) -> str:
+        """More for the tooltip of a frame."""
+        return ""
+
+    def focus(self) -> tuple[int, int] | None:
+        """The first and last of the frames that need room, however long the scene."""
+        return None
 
 
 class Timeline(QWidget):
@@ -34,24 +56,42 @@ class Timeline(QWidget):
         self.track = Track()
         self._inspector = inspector
         self._dragging_handle = False
-        self._held_last: int | None = None  # the scale holds still under a drag
+        self._held: tuple[list[int], list[float]] | None = None  # the scale holds still under a drag
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.setFixedHeight(48)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
-        for signal in (inspector.session.frame.changed, inspector.view_changed):
+        for signal in (
+            inspector.session.frame.changed,
+            inspector.view_changed,
+            inspector.session.forecasting.request.changed,
+        ):
             signal.connect(self._repaint)
 
     def x_of(self, frame: float) -> float:
-        return _MARGIN + frame * (self.width() - 2 * _MARGIN) / max(self._last, 1)
+        return float(np.interp(frame, *self._scale))
 
     def frame_of(self, x: float) -> float:
-        return (x - _MARGIN) * max(self._last, 1) / (self.width() - 2 * _MARGIN)
+        frames, places = self._scale
+        return float(np.interp(x, places, frames))
+
+    @property
+    def _scale(self) -> tuple[list[int], list[float]]:
+        """Some frames and their places, between which it is even."""
+        if self._held:
+            return self._held
+        last, room = max(self._last, 1), self.width() - 2 * _MARGIN
+        start, end = np.clip(self.track.focus() or (0, 0), 0, last).tolist()
+        wanted = min(_ROOMY * (end - start), _SHARE * room)
+        if wanted <= room * (end - start) / last:
+            return [0, last], [_MARGIN, _MARGIN + room]
+        left = _MARGIN + (room - wanted) * start / (last - end + start)
+        return [0, start, end, last], [_MARGIN, left, left + wanted, _MARGIN + room]
 
     @property
     def _last(self) -> int:
         """A forecast may end after the scene does."""
-        if self._held_last is not None:
-            return self._held_last
+        if self._held:
+            return self._held[0][-1]
         return max([self._inspector.session.length - 1, *self._inspector.view.value.stops()[-1:]])
 
     def _repaint(self) -> None:
@@ -68,11 +108,8 @@ class Timeline(QWidget):
             if self._last < 1:
                 return
             painter.setPen(QColor(theme.faint))
-            spacing = self.x_of(1) - self.x_of(0)
-            strides = (digit * 10**power for power in range(9) for digit in (1, 2, 5))
-            stride = next(stride for stride in strides if stride * spacing >= _LABEL_SPACING)
-            for frame in range(0, self._last + 1, stride):
-                box = QRectF(self.x_of(frame) - 30, self.GROOVE + 8, 60, 16)
+            for frame, x in self._ticks():
+                box = QRectF(x - 30, self.GROOVE + 8, 60, 16)
                 painter.drawText(box, Qt.AlignmentFlag.AlignCenter, str(frame))
             painter.save()
             self.track.paint(painter, self)
@@ -81,29 +118,46 @@ class Timeline(QWidget):
             painter.setBrush(QColor(theme.text))
             painter.drawEllipse(QPointF(self.x_of(session.frame.value), self.GROOVE), 7, 7)
 
+    def _ticks(self) -> list[tuple[int, float]]:
+        """The frames to number, and their places."""
+        scale, ticks = self._scale, [(0, float(_MARGIN))]
+        for (start, left), (end, right) in pairwise(zip(*scale, strict=True)):
+            strides = (digit * 10**power for power in range(9) for digit in (1, 2, 5))
+            stride = next(it for it in strides if it * (right - left) >= _LABEL_SPACING * (end - start))
+            for frame in range(-(-start // stride) * stride, end + 1, stride):
+                if (x := float(np.interp(frame, *scale))) - ticks[-1][1] > _LABEL_SPACING - 1:
+                    ticks.append((frame, x))
+        return ticks
+
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent):
             frame = min(max(round(self.frame_of(event.x())), 0), max(self._last, 0))
-            text = self.track.holds(QPointF(event.pos()), self) or f"Frame {frame}. Click or drag to scrub."
-            QToolTip.showText(event.globalPos(), text, self)
+            plain = f"Frame {frame}. Click or drag to scrub. {self.track.describe(frame)}"
+            QToolTip.showText(
+                event.globalPos(), tooltip(self.track.holds(QPointF(event.pos()), self) or plain), self
+            )
             return True
         return super().event(event)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._dragging_handle = bool(self.track.holds(event.position(), self))
-        self._held_last = self._last
+        self._held = self._scale
         self._inspector.playback.playing.set(False)
+        if self._dragging_handle:
+            self.track.press(event.position(), self)
         self.mouseMoveEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if self._held_last is None:
-            on_handle = self.track.holds(event.position(), self)
-            self.setCursor(Qt.CursorShape.SizeHorCursor if on_handle else Qt.CursorShape.ArrowCursor)
+        if not self._held:
+            self.setCursor(self.track.hover(event.position(), self))
         elif self._dragging_handle:
             self.track.drag(event.position(), self)
         else:
             self._inspector.playback.seek(self.frame_of(event.position().x()))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        self._held_last = None
+        self._held = None
         self.update()
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self.track.hover(None, self)

@@ -1,86 +1,93 @@
-"""The three viewports of a forecast."""
+"""The viewports of each layout."""
 
 from functools import partial
 from typing import TYPE_CHECKING
 
-import numpy as np
-
-from gsjepa.forecast.routes import format_partition
-from gsjepa.progress import Progress
+from gsjepa.forecast.route_sets import cuts_of, short_name
 from gsviewer.inspection.opening import Opened
-from gsviewer.inspection.panes import Content, Moment, Needs, Pane
+from gsviewer.inspection.panes import Pane
+from gsviewer.inspection.views.paths.contents import Contents
+from gsviewer.inspection.views.paths.display import DIFFERENCE, GHOSTS, LAYOUTS, Contender
 
 if TYPE_CHECKING:
-    from gsjepa.forecast import Comparison, Endpoint
+    from gsjepa.forecast.comparison import Route
 
 _MEANINGS = {
-    "Direct": "The model's forecast in one jump from the context frame.",
-    "Composed": "The model's forecast in steps, each from the result of the one before.",
-    "Truth": "The recorded frame.",
+    "direct": "The forecast in one jump from the context frame.",
+    "composed": "The forecast in steps, each from the result of the one before.",
+    "truth": "The recorded frame.",
 }
+_PSNR = "Its picture minus the truth's. PSNR is over this whole viewport, so it depends on the camera."
 
 
-def forecast_panes(opened: Opened, comparison: "Comparison", step: "Endpoint") -> tuple[Pane, ...]:
-    cuts = comparison.steps.index(step) + 1
-    forecast = partial(_forecast, opened, comparison, cuts)
-    truth = partial(opened.follower.content, step.frame, comparison.at)
-    missing = f"{step.note}\n\nShorten the route, or choose an earlier context frame."
-    return (
-        _pane("Direct", f"+{step.horizon}", partial(forecast, "direct")),
-        _pane("Composed", format_partition(comparison.partition[:cuts]), partial(forecast, "composed")),
-        _pane("Truth", f"frame {step.frame}", *((None, missing) if step.truth is None else (truth,))),
-    )
-
-
-def observed_panes(opened: Opened, frame: int, at: int) -> tuple[Pane, ...]:
-    """Up to the context frame, both routes are the scene itself."""
-    content = partial(opened.follower.content, frame, at)
-    seen = f"{'context' if frame == at else 'observed'} frame {frame}"
-    return (
-        _pane("Direct", seen, content),
-        _pane("Composed", seen, content),
-        _pane("Truth", f"frame {frame}", content),
-    )
+def forecast_panes(contents: Contents, frame: int) -> tuple[Pane, ...]:
+    """At a cut of the route, or at a frame up to the context."""
+    contenders, layout = contents.contenders, contents.display.layout
+    if layout in GHOSTS:
+        return tuple(_ghost_pane(contents, it, frame) for it in contenders)
+    # Five viewports would be too narrow, so each of two models shows its composed route.
+    shown = [(it, route) for it in contenders for route in it.routes[-1 if len(contenders) > 1 else 0 :]]
+    first = contenders[0]
+    truth = _truth_pane(contents.opened, frame, first.comparison.at)
+    if frame > first.comparison.at and first.step.truth is None:
+        truth = Pane("Truth", f"frame {frame}", message=_no_truth(first), meaning=_MEANINGS["truth"])
+    return (*(_route_pane(contents, it, route, frame) for it, route in shown), truth)
 
 
 def waiting_panes(opened: Opened, frame: int, at: int, message: str) -> tuple[Pane, ...]:
-    frame = min(frame, len(opened.scene) - 1)
-    truth = _pane("Truth", f"frame {frame}", partial(opened.follower.content, frame, at))
-    return _pane("Direct", message=message), _pane("Composed", message=message), truth
+    routes = (
+        Pane(route.title(), message=message, meaning=_MEANINGS[route]) for route in ("direct", "composed")
+    )
+    return *routes, _truth_pane(opened, min(frame, len(opened.scene) - 1), at)
 
 
-def _pane(
-    title: str, subtitle: str = "", content: "partial[Content] | None" = None, message: str = ""
-) -> Pane:
-    return Pane(title, subtitle, content, message, _MEANINGS[title])
+def _truth_pane(opened: Opened, frame: int, at: int) -> Pane:
+    return Pane(
+        "Truth", f"frame {frame}", partial(opened.follower.content, frame, at), meaning=_MEANINGS["truth"]
+    )
 
 
-def _forecast(
-    opened: Opened, comparison: "Comparison", cuts: int, route: str, needs: Needs, progress: Progress
-) -> Content:
-    source, step = comparison.source, comparison.steps[cuts - 1]
-    gaussians = getattr(step, route)
-    slots = len(gaussians) - len(source)  # rows that the model has appended
+def _route_pane(contents: Contents, it: Contender, route: "Route", frame: int) -> Pane:
+    alone, meaning = len(contents.contenders) == 1, _MEANINGS[route]
+    title = route.title() if alone else it.name
+    if frame <= it.comparison.at:
+        return Pane(title, _seen(it, frame), partial(contents.observed, it, frame), meaning=meaning)
+    subtitle = f"{'' if alone else route} {_steps(it, route)}".strip()
+    if contents.display.layout != DIFFERENCE:
+        return Pane(title, subtitle, partial(contents.forecast, it, route), meaning=meaning)
+    if it.step.truth is None:
+        return Pane(title, subtitle, message=_no_truth(it), meaning=meaning)
+    return Pane(title, subtitle, partial(contents.difference, it, route), meaning=f"{meaning} {_PSNR}")
 
-    def padded(values: np.ndarray, filler: float) -> np.ndarray:
-        return np.concatenate([values, np.full((slots, *values.shape[1:]), filler, values.dtype)])
 
-    if needs.labels:  # a user's model need not hand them on
-        missing = [name for name in ("ids", "groups") if getattr(gaussians, name) is None]
-        gaussians = gaussians.replace(
-            **{name: padded(getattr(source, name).cpu().numpy(), -1) for name in missing}
-        )
-    past: list[Moment] = []
-    if needs.past:
-        before = [
-            (comparison.at, source),
-            *((cut.frame, getattr(cut, route)) for cut in comparison.steps[: cuts - 1]),
-        ]
-        observed = opened.follower.past(comparison.at, needs.past - len(before), progress)
-        past = [Moment(moment.frame, padded(moment.means, np.nan)) for moment in observed]
-        rows = np.arange(len(gaussians))
-        past += [
-            Moment.of(frame, seen, np.where(rows < len(seen), rows, -1))
-            for frame, seen in before[-needs.past :]
-        ]
-    return Content(gaussians, step.frame, tuple(past))
+def _ghost_pane(contents: Contents, it: Contender, frame: int) -> Pane:
+    layout, alone = contents.display.layout, len(contents.contenders) == 1
+    over, under = GHOSTS[layout]
+    title = LAYOUTS[layout] if alone else it.name
+    meaning = f"{over.title()}: {_MEANINGS[over]} {under.title()}: {_MEANINGS[under]}"
+    if frame <= it.comparison.at:
+        return Pane(title, _seen(it, frame), partial(contents.observed, it, frame), meaning=meaning)
+    if missing := {over, under} - {*it.routes, "truth"}:
+        return Pane(title, message=f"No {missing.pop()} forecast was saved. Choose another layout.")
+    if getattr(it.step, under) is None:
+        return Pane(title, message=_no_truth(it))
+    second = f"frame {frame}" if under == "truth" else _steps(it, under)
+    subtitle = (
+        f"{_steps(it, over)} over {second}" if alone else f"{over} {_steps(it, over)} over {under} {second}"
+    )
+    return Pane(title, subtitle, partial(contents.ghosts, it, over, under), meaning=meaning)
+
+
+def _steps(it: Contender, route: str) -> str:
+    partition, horizon = it.comparison.partition, it.step.horizon
+    return (
+        f"+{horizon}" if route == "direct" else short_name(partition[: cuts_of(partition).index(horizon) + 1])
+    )
+
+
+def _seen(it: Contender, frame: int) -> str:
+    return f"{'context' if frame == it.comparison.at else 'observed'} frame {frame}"
+
+
+def _no_truth(it: Contender) -> str:
+    return f"{it.step.note}\n\nShorten the route, or choose an earlier context frame."

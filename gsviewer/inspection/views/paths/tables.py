@@ -1,14 +1,12 @@
 """The figures of one endpoint, as tables."""
 
-from typing import TYPE_CHECKING
+import math
+from collections.abc import Sequence
 
-from gsviewer.inspection.tables import GROUP, Column, Row, Table
-
-if TYPE_CHECKING:
-    from gsjepa.forecast import Endpoint
+from gsviewer.inspection.tables import GROUP, SIZE, Column, Row, Table
+from gsviewer.inspection.views.paths.display import Contender
 
 _DISAGREEMENT = (
-    GROUP,
     Column(
         "SE(3)",
         "Length of the twist between the two routes' motions of the group, about its centroid (eq. 41). "
@@ -23,36 +21,53 @@ _ERRORS = (
     Column("Error", "Mean distance from forecast centres to the true ones (FDE), in scene units.", bar=True),
     Column("Ratio", "Its error over that of constant velocity. Under 1 is better than that baseline.", "x"),
 )
-_FORECASTS = {
-    "direct": ("Direct", "The model, in one jump."),
-    "composed": ("Composed", "The model, step by step along the route."),
+_ROUTES = {"direct": "The forecast in one jump.", "composed": "The forecast step by step along the route."}
+BASELINES = {
     "static": ("Static", "Baseline: nothing moves."),
     "constant_velocity": ("Const. velocity", "Baseline: each Gaussian keeps its last velocity."),
     "constant_acceleration": ("Const. acceleration", "Baseline: each Gaussian keeps its last acceleration."),
 }
 
 
-def group_table(step: "Endpoint") -> Table:
-    figures = (step.group_labels, step.se3_disagreement, step.se3_angle.rad2deg(), step.se3_shift)
+def group_table(it: Contender, named: bool) -> Table:
+    """Worst first: by disagreement, or by error where only one route was saved."""
+    step, route, both = it.step, it.routes[-1], len(it.routes) > 1
+    error = Column("Error", f"The group's mean distance from the truth on the {route} route, in scene units.")
+    errors = step.group_fde[route] if step.group_fde else step.se3_shift * math.nan
+    gaps = (step.se3_disagreement, step.se3_angle.rad2deg(), step.se3_shift) if both else ()
+    figures = (step.group_labels, step.group_sizes, *gaps, errors)
     rows = [
         Row(cells, group=cells[0]) for cells in zip(*(column.tolist() for column in figures), strict=True)
     ]
-    rows.sort(key=lambda row: row.cells[1], reverse=True)
-    return Table(f"Route disagreement at +{step.horizon}", _DISAGREEMENT, tuple(rows))
+    rows.sort(key=lambda row: row.cells[2] if row.cells[2] == row.cells[2] else -1, reverse=True)
+    title = "Route disagreement" if both else "Error by group"
+    title = f"{it.name}: {title.lower()}" if named else title
+    return Table(
+        f"{title} at +{step.horizon}", (GROUP, SIZE, *_DISAGREEMENT[: len(gaps)], error), tuple(rows)
+    )
 
 
-def error_table(step: "Endpoint") -> Table:
+def error_table(contenders: Sequence[Contender]) -> Table:
+    step = contenders[0].step
     title = f"Error against the truth at +{step.horizon}"
     if step.fde is None:
         return Table(title, empty=f"{step.note} Try a shorter route or another context frame.")
-    yardstick = step.fde.get("constant_velocity") or float("nan")
-    rows = tuple(
-        Row(
-            (name, step.fde[key], step.fde[key] / yardstick),
-            strong=key in ("direct", "composed"),
-            meaning=meaning,
-        )
-        for key, (name, meaning) in _FORECASTS.items()
-        if key in step.fde
+    yardstick = step.fde.get("constant_velocity") or math.nan
+    entries = [
+        (forecast_name(it, route, len(contenders) > 1), it.step.fde[route], True, _ROUTES[route])
+        for it in contenders
+        for route in it.routes
+        if it.step.fde
+    ]
+    entries += [
+        (name, step.fde[key], False, meaning) for key, (name, meaning) in BASELINES.items() if key in step.fde
+    ]
+    rows = (
+        Row((name, error, error / yardstick), None, strong, meaning)
+        for name, error, strong, meaning in entries
     )
-    return Table(title, _ERRORS, rows)
+    return Table(title, _ERRORS, tuple(rows))
+
+
+def forecast_name(it: Contender, route: str, named: bool) -> str:
+    return f"{it.name}, {route}" if named else route.title()

@@ -1,18 +1,30 @@
 """Direct | Composed | Truth at the playhead."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
 
+from gsviewer.inspection.choices import APPEARANCE, Notice, Options, Selection
 from gsviewer.inspection.jobs import CANCELLED
+from gsviewer.inspection.models import Saved
+from gsviewer.inspection.observable import Observable
 from gsviewer.inspection.panes import Pane
 from gsviewer.inspection.session import Session
 from gsviewer.inspection.tables import Table
-from gsviewer.inspection.views.paths.panes import forecast_panes, observed_panes, waiting_panes
+from gsviewer.inspection.views.offers import Command
+from gsviewer.inspection.views.paths.contents import Contents
+from gsviewer.inspection.views.paths.demos import DEMOS
+from gsviewer.inspection.views.paths.display import LAYOUTS, SIDE, Contender, Display, contenders
+from gsviewer.inspection.views.paths.measures import DISAGREEMENT, MEASURES
+from gsviewer.inspection.views.paths.panes import forecast_panes, waiting_panes
+from gsviewer.inspection.views.paths.sweeps import SEQUENCE, Sweeps
 from gsviewer.inspection.views.paths.tables import error_table, group_table
+from gsviewer.inspection.views.paths.training import Training
 from gsviewer.inspection.views.view import View
 
 if TYPE_CHECKING:
-    from gsjepa.forecast import Comparison, Endpoint
+    from gsjepa.forecast import Comparison
 
 
 class PathsView(View):
@@ -20,11 +32,19 @@ class PathsView(View):
     title = "Paths"
     meaning = "Compare the direct and the composed forecast with the truth"
     rate = 2
+    demos = DEMOS
+    colour_titles: ClassVar[Mapping[str, str]] = {name: measure.title for name, measure in MEASURES.items()}
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
+        self.display = Observable(Display())
+        self.sweeps = Sweeps(session)
+        self.training = Training(session)
+        self._held: dict[str, float] = {}
         self._shown = False
+        self._route: object = None  # the one that the playhead was last put at the end of
         session.forecasting.outcome.changed.connect(self._show_outcome)
+        self.display.changed.connect(self._show_display)
 
     @property
     def comparison(self) -> "Comparison | None":
@@ -32,52 +52,66 @@ class PathsView(View):
         return outcome.comparison if outcome else None
 
     @property
-    def endpoint(self) -> "Endpoint | None":
-        """The cut at the playhead, or the route's end while the playhead is at no cut."""
-        if not self.comparison:
-            return None
-        steps = self.comparison.steps
-        return next((step for step in steps if step.frame == self.session.frame.value), steps[-1])
+    def contenders(self) -> tuple[Contender, ...]:
+        """At the playhead's cut, or at the route's end while the playhead is at no cut."""
+        return contenders(self.session.forecasting.outcome.value, self.session.frame.value)
+
+    def adopt(self, options: Options) -> None:
+        self.training.stop()
+        self._held = {}
+        self.display.set(Display(options.layout or SIDE, options.magnify, plots=self.display.value.plots))
+        self.session.forecasting.choose_rival(options.against)
+        if options.direct is not None or options.composed is not None:
+            saved = Saved(options.direct, options.composed)
+            self.session.forecasting.request.update(saved=saved, partition=tuple(options.partition or ()))
 
     def enter(self) -> None:
-        self._shown = True
+        self._shown, self._route = True, None
         if self.problem() == CANCELLED:
             self.session.forecasting.outcome.set(None)
         self.session.forecasting.want(True)
         self._show_outcome()
 
     def leave(self) -> None:
+        if self._shown and self.session.look.value.colour_by in MEASURES:
+            self.session.look.update(colour_by=APPEARANCE)
         self._shown = False
         self.session.forecasting.want(False)
 
+    def close(self) -> None:
+        self.training.close()
+
     def panes(self) -> tuple[Pane, ...]:
-        opened, frame = self.session.opened.value, self.session.frame.value
+        session, comparison = self.session, self.comparison
+        opened, frame = session.opened.value, session.frame.value
         assert opened
-        comparison, endpoint = self.comparison, self.endpoint
-        if not comparison or not endpoint:
+        if not comparison:
             problem = self.problem()
             advice = f"{problem} Press Retry, below, to forecast." if problem == CANCELLED else problem
             return waiting_panes(
-                opened, frame, self.session.forecasting.request.value.at, advice or "Forecasting…"
+                opened, frame, session.forecasting.request.value.at, advice or "Forecasting…"
             )
-        if frame <= comparison.at:
-            return observed_panes(opened, frame, comparison.at)
         if frame > comparison.frame:
-            advice = "Lengthen the route, or drag the context marker on the timeline."
-            return waiting_panes(
-                opened, frame, comparison.at, f"The route ends at frame {comparison.frame}. {advice}"
-            )
-        return forecast_panes(opened, comparison, endpoint)
+            advice = f"The route ends at frame {comparison.frame}. Drag its ends on the timeline."
+            return waiting_panes(opened, frame, comparison.at, advice)
+        shown, group = self.contenders, session.selection.value.group
+        contents = Contents(opened, shown, session.look.value, self.display.value, group, self._held)
+        return forecast_panes(contents, frame if frame <= comparison.at else shown[0].step.frame)
 
     def tables(self) -> tuple[Table, ...]:
-        return (group_table(self.endpoint), error_table(self.endpoint)) if self.endpoint else ()
+        shown = self.contenders
+        return (*(group_table(it, len(shown) > 1) for it in shown), error_table(shown)) if shown else ()
 
     def summary(self) -> str:
-        outcome = self.session.forecasting.outcome.value
-        if not outcome or not self.endpoint:
-            return "There is no forecast; the viewports say why." if outcome else "Forecasting…"
-        request = outcome.request
-        return f"Model {request.model.name}, frame {request.at} to {self.endpoint.frame}."
+        if not (shown := self.contenders):
+            return "There is no forecast; the viewports say why." if self.settled() else "Forecasting…"
+        from gsjepa.forecast.verdict import contest, verdict
+
+        if len(shown) == 1 or len(shown[0].routes) == 1:
+            return verdict(
+                shown[0].step, shown[0].routes, "The model" if len(shown) == 1 else "The saved forecast"
+            )
+        return contest((shown[0].name, shown[1].name), (shown[0].step, shown[1].step))
 
     def problem(self) -> str:
         outcome = self.session.forecasting.outcome.value
@@ -88,21 +122,75 @@ class PathsView(View):
 
     def stops(self) -> Sequence[int]:
         """Every frame, but those that the route jumps over."""
-        if not self.comparison:
+        if not (comparison := self.comparison):
             return super().stops()
-        return [
-            *range(self.comparison.at),
-            *self.loop(),
-            *range(self.comparison.frame + 1, self.session.length),
-        ]
+        return [*range(comparison.at), *self.loop(), *range(comparison.frame + 1, self.session.length)]
 
     def loop(self) -> Sequence[int]:
         if not self.comparison:
             return super().stops()
         return [self.comparison.at, *(step.frame for step in self.comparison.steps)]
 
+    def commands(self) -> tuple[Command, ...]:
+        display = self.display
+        return (
+            Command("Show Disagreement", "D", self.switch_disagreement),
+            Command("Next Layout", "V", self._next_layout),
+            Command("Hold Scales", "X", lambda: display.update(held=not display.value.held)),
+            Command("Show Plots", "P", lambda: display.update(plots=not display.value.plots)),
+            Command("Fine-tune on This Scene", "", self.training.start),
+        )
+
+    def switch_disagreement(self) -> None:
+        look = self.session.look
+        look.update(colour_by=APPEARANCE if look.value.colour_by == DISAGREEMENT else DISAGREEMENT)
+
+    def go_to(self, at: int | None = None) -> None:
+        """Forecasts from a swept frame, by default the worst, and selects its worst group."""
+        samples = [sample for sample in self.sweeps.samples(SEQUENCE) if at in (None, sample.at)]
+        if sample := max(samples, key=lambda sample: sample.worst[1], default=None):
+            self.session.forecasting.request.update(at=sample.at)
+            self.session.selection.set(Selection(group=sample.worst[0]))
+
+    def state(self) -> dict[str, Any]:
+        request = self.session.forecasting.request.value
+        saved = {
+            route: Path(source).expanduser().absolute()
+            for route, source in (vars(request.saved) if request.saved else {}).items()
+            if isinstance(source, str | Path)
+        }
+        return asdict(self.display.value) | {"scales": dict(self._held), "against": request.rival} | saved
+
+    def restore(self, state: Mapping[str, Any]) -> None:
+        self.display.set(Display(**{name: state[name] for name in vars(Display()) if name in state}))
+        self._held = {str(name): float(top) for name, top in dict(state.get("scales", {})).items()}
+        if state.get("disagreement"):
+            self.session.look.update(colour_by=DISAGREEMENT)
+        self.session.forecasting.choose_rival(state.get("against"))
+        if paths := {route: Path(state[route]) for route in ("direct", "composed") if state.get(route)}:
+            self.session.forecasting.request.update(saved=Saved(**paths))
+        self.changed.emit()
+
+    def _next_layout(self) -> None:
+        names = list(LAYOUTS)
+        self.display.update(layout=names[(names.index(self.display.value.layout) + 1) % len(names)])
+
+    def _show_display(self) -> None:
+        if not self.display.value.held:
+            self._held = {}
+        self.changed.emit()
+
     def _show_outcome(self) -> None:
-        if self._shown:
-            if self.comparison:
-                self.session.frame.set(self.comparison.frame)
-            self.changed.emit()
+        if not self._shown:
+            return
+        # A new checkpoint or model leaves the playhead where the user put it.
+        if (comparison := self.comparison) and (
+            route := (comparison.at, comparison.partition)
+        ) != self._route:
+            from gsjepa.forecast.saved import remarks_on
+
+            self._route = route
+            self.session.frame.set(comparison.frame)
+            if remarks := remarks_on(comparison):
+                self.session.notice.set(Notice(" ".join(remarks)))
+        self.changed.emit()

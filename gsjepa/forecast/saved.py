@@ -1,0 +1,129 @@
+"""Forecasts that another program saved, scored and compared as a model's are."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields, replace
+
+from gsjepa.errors import InputError
+from gsjepa.forecast.alignment import in_rows_of
+from gsjepa.forecast.comparison import ROUTES, Comparison, Endpoint, Route
+from gsjepa.forecast.protocol import Step
+from gsjepa.forecast.rollout import Forecast
+from gsjepa.forecast.route_sets import cuts_of, through
+from gsjepa.forecast.routes import Partition, checked_partition, format_partition
+from gsjepa.progress import Progress, silent
+from gsjepa.scene import Gaussians, Trajectory
+from gsjepa.tracking import Tracker
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SavedComparison(Comparison):
+    """Its `steps` are the cuts that both files have. A route that was not saved repeats the other."""
+
+    routes: tuple[Route, ...]  # those that were saved
+    remarks: tuple[str, ...]  # on how the files were read
+
+
+def routes_of(comparison: Comparison) -> tuple[Route, ...]:
+    return comparison.routes if isinstance(comparison, SavedComparison) else ROUTES
+
+
+def remarks_on(comparison: Comparison) -> tuple[str, ...]:
+    return comparison.remarks if isinstance(comparison, SavedComparison) else ()
+
+
+def compare_saved(
+    scene: Trajectory,
+    at: int,
+    direct: Trajectory | None = None,
+    composed: Trajectory | None = None,
+    partition: Iterable[int] | None = None,
+    *,
+    tracker: Tracker | None = None,
+    progress: Progress = silent,
+) -> SavedComparison:
+    """Each forecast holds the route's end alone, each of its cuts, each frame after `at`, or the whole scene.
+
+    With no `partition`, the frames are those after `at`. Rows that are not the context frame's are matched.
+    """
+    saved = {
+        route: frames for route, frames in zip(ROUTES, (direct, composed), strict=True) if frames is not None
+    }
+    if not saved or not all(map(len, saved.values())):
+        raise InputError("There is no saved forecast; give a direct one, a composed one or both.")
+    tracker, remarks = tracker or Tracker(scene), []
+    if partition is None:
+        longest = max(_ahead(frames, scene, at) for frames in saved.values())
+        partition = (1,) * longest
+        if longest == 1:
+            remarks.append(f"The saved forecast is taken to be of frame {at + 1}; --partition sets another.")
+    route = checked_partition(partition)
+    places = {name: _places(frames, scene, at, route) for name, frames in saved.items()}
+    cuts = [cut for cut in cuts_of(route) if all(cut in known for known in places.values())]
+    source, steps = tracker.history(at, 1, progress)[-1], {}
+    for name, frames in saved.items():
+        # Through every saved frame on the way, since near frames match better than far ones.
+        horizons = [horizon for horizon in sorted(places[name]) if horizon <= cuts[-1]]
+        chain, aligned = Tracker(Trajectory([scene[at], *(frames[places[name][h]] for h in horizons)])), {}
+        for cut in cuts:
+            if (match := chain.match(0, horizons.index(cut) + 1, progress)) is None:
+                raise InputError(
+                    f"{frames.name} cannot be matched to frame {at} of {scene.name}. Check that it is a "
+                    "forecast of this scene from this frame, or save it with ids or in that frame's rows."
+                )
+            aligned[cut], lost = in_rows_of(source, match)
+        if lost:
+            remarks.append(
+                f"{lost:,} Gaussians of frame {at} are not in {frames.name}; they are scored as if they "
+                "had moved with their nearest neighbour that is."
+            )
+        replay = Forecast(_Replay(frames.name, aligned), scene, at, tracker=tracker, progress=progress)
+        steps[name] = replay.along(through(cuts), progress).steps
+    first, second = (steps.get(name) or next(iter(steps.values())) for name in ROUTES)
+    ends = [
+        replace(one, composed=other.composed, composed_motion=other.composed_motion)
+        for one, other in zip(first, second, strict=True)
+    ]
+    last = {field.name: getattr(ends[-1], field.name) for field in fields(Endpoint)}
+    return SavedComparison(
+        **last,
+        at=at,
+        partition=route,
+        source=source,
+        steps=tuple(ends),
+        routes=tuple(saved),
+        remarks=tuple(remarks),
+    )
+
+
+@dataclass(frozen=True)
+class _Replay:
+    """A forecaster whose state is its horizon."""
+
+    name: str
+    frames: Mapping[int, Gaussians]
+    context: int = 1
+
+    def encode(self, history: Trajectory) -> int:
+        return 0
+
+    def advance(self, state: int, source: Gaussians, steps: int) -> Step:
+        return Step(state + steps, self.frames[state + steps])
+
+
+def _ahead(frames: Trajectory, scene: Trajectory, at: int) -> int:
+    """How many of the frames lie after the context."""
+    return len(frames) - (at + 1 if len(frames) == len(scene) > at + 1 else 0)
+
+
+def _places(frames: Trajectory, scene: Trajectory, at: int, route: Partition) -> dict[int, int]:
+    """From a horizon to its place among `frames`."""
+    count, horizon, ahead = len(frames), sum(route), _ahead(frames, scene, at)
+    if count in (1, len(route)):
+        return dict(zip(cuts_of(route)[-count:], range(count), strict=True))
+    if ahead >= horizon:
+        return {step + 1: count - ahead + step for step in range(horizon)}
+    raise InputError(
+        f"{frames.name} has {count} frames, which does not fit the route {format_partition(route)}. "
+        f"Give the last frame alone, one for each of its {len(route)} steps, "
+        f"or each of the {horizon} frames after frame {at}."
+    )

@@ -1,0 +1,94 @@
+"""What a comparison comes to, in a sentence or two."""
+
+import math
+from collections.abc import Sequence
+
+from gsjepa.forecast.comparison import ROUTES, Endpoint, Route
+
+_ROUNDING = 1e-6  # of the scene's coordinates, below which float32 cannot tell two results apart
+_SAME = 1.05  # errors nearer than this are called equal
+
+
+def verdict(end: Endpoint, routes: Sequence[Route] = ROUTES, subject: str = "The model") -> str:
+    """Where the routes differ most, and how the worse of them fares against constant velocity."""
+    return " ".join(filter(None, (_consistency(end) if len(routes) > 1 else "", _accuracy(end, subject))))
+
+
+def contest(names: tuple[str, str], ends: tuple[Endpoint, Endpoint]) -> str:
+    """Two models on one route: whose routes' centres end nearer each other, and whose nearer the truth."""
+    noise = _noise(ends[0])
+    gaps = [end.route_distance for end in ends]
+    winner, factor = _lesser(gaps, noise)
+    if winner is None:
+        sentence = "The two models are about equally consistent."
+    else:
+        margin = (
+            f"{_rounded(factor)}x more consistent than" if math.isfinite(factor) else "consistent, unlike"
+        )
+        sentence = f"{names[winner]} is {margin} {names[1 - winner]}."
+    if not (ends[0].fde and ends[1].fde):
+        return sentence
+    winner, factor = _lesser([_error(end) for end in ends], noise)
+    if winner is None:
+        return f"{sentence} They are about equally accurate."
+    accuracy = f"{_rounded(factor)}x more accurate" if math.isfinite(factor) else "exact"
+    return f"{sentence} {names[winner]} is {accuracy} here."
+
+
+def _consistency(end: Endpoint) -> str:
+    worst = int(end.se3_disagreement.argmax())
+    angle, shift, noise = float(end.se3_angle[worst]), float(end.se3_shift[worst]), _noise(end)
+    if float(end.route_distances.nan_to_num().max()) <= noise and angle < 1e-4:
+        return "The routes agree."
+    if shift <= noise and angle < 1e-5:
+        return (
+            f"The groups move alike on both routes, but Gaussians end {_rounded(end.route_distance)} apart."
+        )
+    amount = f"{_rounded(math.degrees(angle))} degrees" if angle >= shift else f"a shift of {_rounded(shift)}"
+    return f"Routes differ most in group {int(end.group_labels[worst])} ({amount})."
+
+
+def _accuracy(end: Endpoint, subject: str) -> str:
+    if end.fde is None:
+        return "There is no truth to score against here."
+    error, noise, static = _error(end), _noise(end), end.fde["static"]
+    if "constant_velocity" not in end.fde:
+        return f"{subject} is {_against(error, static, 'standing still', noise)} here."
+    steady = end.fde["constant_velocity"]
+    sentence = f"{subject} is {_against(error, steady, 'constant velocity', noise)} here"
+    # Where motion is jerky constant velocity is easily beaten, and beating it alone would flatter.
+    if _lesser([error, static], noise)[0] == 1 and _lesser([error, steady], noise)[0] != 1:
+        return f"{sentence}, but {_against(error, static, 'standing still', noise)}."
+    return f"{sentence}."
+
+
+def _against(error: float, baseline: float, name: str, noise: float) -> str:
+    winner, factor = _lesser([error, baseline], noise)
+    if winner is None:
+        return f"as good as {name}"
+    if math.isinf(factor):
+        return f"worse than {name}, which is exact" if winner else f"exact, unlike {name},"
+    return f"{_rounded(factor)}x {'worse' if winner else 'better'} than {name}"
+
+
+def _error(end: Endpoint) -> float:
+    assert end.fde
+    return max(end.fde[route] for route in ROUTES)
+
+
+def _lesser(values: Sequence[float], noise: float) -> tuple[int | None, float]:
+    """Which of two values is less, unless they are about equal, and by what factor."""
+    low, high = sorted(values)
+    if high <= max(_SAME * low, noise):
+        return None, 1.0
+    return values.index(low), high / low if low > noise else math.inf
+
+
+def _noise(end: Endpoint) -> float:
+    means = end.direct.means[:: len(end.direct) // 1000 + 1]
+    rounding = _ROUNDING if means.element_size() < 8 else _ROUNDING**2
+    return rounding * float(means.nan_to_num(0, 0, 0).abs().median(0).values.max())
+
+
+def _rounded(value: float) -> str:
+    return f"{value:,.0f}" if value >= 9.95 else f"{value:#.2g}"

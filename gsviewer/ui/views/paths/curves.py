@@ -1,0 +1,125 @@
+"""A `Chart` as a plot."""
+
+import math
+from html import escape
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import Qt
+
+from gsviewer.inspection.inspector import Inspector
+from gsviewer.inspection.palette import Theme
+from gsviewer.inspection.tables import Table, number
+from gsviewer.inspection.views.paths.charts import Chart
+from gsviewer.ui.plots import Plot
+
+_DECADES = 4  # on show; an exact baseline would otherwise flatten the rest
+_MOST_MARKERS = 24
+
+
+class CurvePlot(Plot):
+    def __init__(self, inspector: Inspector, title: str, meaning: str) -> None:
+        super().__init__(inspector, title, meaning)
+        self.shown = Chart("")
+        self._legend: Any = None
+        inspector.view_changed.connect(self.refresh)
+        inspector.session.selection.changed.connect(self.refresh)
+
+    def chart(self, theme: Theme) -> Chart:
+        raise NotImplementedError
+
+    def table(self) -> Table:
+        return self.shown.table(self.title)
+
+    def marker(self) -> float | None:
+        """The x at which the rest of the window stands."""
+        return None
+
+    def hint(self, x: float, y: float) -> str:
+        if (near := self.nearest(x)) is None:
+            return self.meaning
+        values = [
+            f"{it.name} {number(dict(it.points)[near])}"
+            for it in self.shown.curves
+            if near in dict(it.points)
+        ]
+        return f"{self.meaning} At {near:g}: {'; '.join(values)}."
+
+    def nearest(self, x: float) -> float | None:
+        places = (place for curve in self.shown.curves for place, _ in curve.points)
+        return min(places, key=lambda place: abs(place - x), default=None)
+
+    def draw(self, item: Any, theme: Theme) -> str:
+        import pyqtgraph
+
+        self.shown = chart = self.chart(theme)
+        points = np.array([point for curve in chart.curves for point in curve.points]).reshape(-1, 2)
+        if not np.isfinite(points[:, 1]).any():
+            return chart.empty or "There is nothing to plot yet."
+        if self._legend is None:
+            self._legend = pyqtgraph.LegendItem(verSpacing=-7, horSpacing=2)
+            item.layout.addItem(self._legend, 2, 3, 2, 1, Qt.AlignmentFlag.AlignTop)
+        self._legend.clear()
+        self._legend.setLabelTextColor(theme.faint)
+        top = float(np.nanmax(points[:, 1]))
+        logarithmic = chart.logarithmic and top > 0
+        floor = max(np.nanmin(points[:, 1]), top / 10**_DECADES)
+        for curve in chart.curves:
+            xs, ys = np.array(curve.points, float).reshape(-1, 2).T
+            pen = pyqtgraph.mkPen(curve.colour, width=2 if curve.strong else 1.2, dash=curve.dashes or None)
+            marked = len(xs) == 1 or (curve.strong and len(xs) <= _MOST_MARKERS)
+            marks = (
+                {"symbol": "o", "symbolSize": 5, "symbolPen": None, "symbolBrush": curve.colour}
+                if marked
+                else {}
+            )
+            ys = np.log10(np.maximum(ys, floor)) if logarithmic else ys
+            line = item.plot(xs, ys, pen=pen, antialias=True, connect="finite", **marks)
+            line.setZValue(curve.strong)
+            self._legend.addItem(line, escaped(curve.name))
+        if (marker := self.marker()) is not None:
+            item.addItem(pyqtgraph.InfiniteLine(marker, pen=pyqtgraph.mkPen(theme.faint, dash=(2, 3))))
+        low, high = (math.log10(floor) - 0.1, math.log10(top) + 0.1) if logarithmic else (0, 1.15 * top or 1)
+        first, last = points[:, 0].min(), points[:, 0].max()
+        item.setRange(
+            xRange=(first - 0.5 * (first == last), last + 0.5 * (first == last)),
+            yRange=(low, high),
+            padding=0.05,
+        )
+        item.getAxis("left").setTicks([_log_ticks(low, high) if logarithmic else _ticks(0, high, 3)])
+        item.getAxis("bottom").setTicks(
+            [[(x, f"{x:,.0f}") for x, _ in _ticks(first, last, 8) if x == round(x)]]
+        )
+        item.getAxis("bottom").setLabel(
+            f"{chart.across} ({chart.state})" if chart.state else chart.across, color=theme.faint
+        )
+        return ""
+
+
+def escaped(text: str) -> str:
+    """pyqtgraph reads its labels as HTML, and a model's name is the user's text."""
+    return escape(text if len(text) <= 30 else f"{text[:14]}…{text[-15:]}")
+
+
+def _ticks(low: float, high: float, most: int) -> list[tuple[float, str]]:
+    if high <= low:
+        return [(low, f"{low:g}")]
+    unit = 10 ** math.floor(math.log10((high - low) / most))
+    step = next(digit * unit for digit in (1, 2, 5, 10) if (high - low) / (digit * unit) <= most + 0.5)
+    return [(n * step, f"{n * step:.3g}") for n in range(math.ceil(low / step), math.floor(high / step) + 1)]
+
+
+def _log_ticks(low: float, high: float) -> list[tuple[float, str]]:
+    digits = (
+        (1,)
+        if high - low > 2
+        else (1, 3)
+        if high - low > 1
+        else (1, 2, 5)
+        if high - low > 0.7
+        else (1, 1.5, 2, 3, 5, 7)
+    )
+    values = (
+        digit * 10.0**power for power in range(math.floor(low), math.ceil(high) + 1) for digit in digits
+    )
+    return [(math.log10(value), f"{value:.2g}") for value in values if low <= math.log10(value) <= high]
