@@ -79,6 +79,7 @@ class Content:
     scale: Legend | None = None  # the name and span of the column that the look colours by
     # Given the call that would draw it, makes the picture, and any words to add to the pane's subtitle.
     develop: Callable[[partial[Picture]], tuple[Picture, str]] | None = None
+    spared: NDArray[np.bool_] | None = None  # (N,) the rows that keep `colors` under any colouring
     captions: tuple[Caption, ...] = ()
     style: str | None = None  # in place of the user's
     clicked: Callable[[Click], None] | None = None  # takes clicks, in place of the session's selection

@@ -76,6 +76,8 @@ def prepare(panes: Sequence[Pane], look: Look, selection: Selection, progress: P
     tints, legend = colour(list(contents.values()), look.colour_by)
     found = _identify(selection, contents)
     for (index, content), tint in zip(contents.items(), tints, strict=True):
+        if content.spared is not None and content.colors is not None and tint is not None:
+            tint = np.where(content.spared[:, None], content.colors, tint)
         weights = _weights(content, look, found)
         row = _find(found, index, content)
         overlays = [*content.overlays, *_marker(content, row, look)]
