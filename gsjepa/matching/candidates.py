@@ -156,7 +156,7 @@ def find_candidates(
     anchors = scorer.anchors(scorer.graph(*ends), min(limit, 2))
     scorer = scorer.measured_on(anchors.placements, anchors.targets)
     scorer = replace(scorer, groups=scorer.groups.learned(anchors.placements, anchors.targets))
-    sources, targets = loose_rows(scorer, anchors, *free)
+    sources, targets = loose_rows(scorer, anchors[~motion.lonely[motion.patch_of[anchors.placements]]], *free)
     others, gains = alternatives(a, motion, scorer.placed, scorer.variance, anchors.placements, sources)
     placed, misses = scorer.placed + others, scorer.misses(anchors.placements, anchors.targets)
     variance = position_noise(a, placed.rows, placed.patches, anchors.placements, misses)

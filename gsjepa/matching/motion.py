@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gsjepa.matching.arrays import Floats, Mask, Rows, in_parallel, quantile, squared
+from gsjepa.matching.arrays import Floats, Mask, Rows, in_parallel, quantile, spread_over, squared
 from gsjepa.matching.clouds import COLOR, FEATURES, OPACITY, SHAPE, SIZE, Cloud, block_bounds
 from gsjepa.matching.kdtree import build_tree, nearest
 from gsjepa.matching.registration import Field, Problem, try_offers
@@ -13,6 +13,8 @@ from gsjepa.progress import Progress
 
 _ADJACENT = 10
 _AROUND = 48
+_CONFORMING_ROUNDS = 3
+_NEAR_TIE = 0.75
 _CONVINCING = 10.0  # nats, over a whole patch
 # How far to look, in spacings; for patches under what share of a good fit; and for how many at a time.
 _SEARCHES = ((12.0, 0.55, 16), (40.0, 0.35, 12), (1e9, 0.25, 12))
@@ -24,6 +26,7 @@ _REST = np.eye(4)[None, :3].copy()
 class Motion:
     motions: Floats  # (P, 3, 4)
     trusted: Mask  # (P,) whether the evidence for a motion is beyond chance
+    lonely: Mask  # (P,) whether few patches nearby agree with it
     explained: int  # how many rows lie in patches where it is far beyond
     centres: Floats  # (P, 3)
     around: Rows  # (P, K) the nearest other patches
@@ -35,7 +38,7 @@ def find_motion(
     a: Cloud, b: Cloud, known: Rows, groups: Rows, informative: Mask, progress: Progress
 ) -> Motion:
     """`known` (N,) are targets fixed by ids, or -1; `informative` marks the blocks of looks to use."""
-    patch_of = _patches(a, groups)
+    patch_of = _patches(groups, _unmoved(a, b))
     sizes = np.bincount(patch_of)
     random = np.random.default_rng(0)
     # In a random order, the first few rows of a patch speak for all of it.
@@ -79,20 +82,54 @@ def find_motion(
             in_parallel(guess_motions, len(rows), problem, a, b, rows, reach, guesses, grain=4)
             spread(offer(patches, np.arange(len(rows)).reshape(-1, 1), guesses))
             idle = 0 if len(doubtful(share)) < len(suspects) * 0.95 - 1 else idle + 1
+    # On a regular grid a patch fits as well one cell along, so a loner gives way to its neighbours on near ties.
+    spacing = np.bincount(patch_of, a.spacing) / sizes
+    for _ in range(_CONFORMING_ROUNDS):
+        allies = _allies(field.motions, centres, spacing, adjacent) * (field.scores > chance)
+        leaders = allies[adjacent] > allies[:, None] + 2
+        patches = np.flatnonzero(leaders.any(1) & (allies < _ADJACENT / 2))
+        before = field.scores.copy()
+        field.scores[patches] *= _NEAR_TIE
+        handicapped = field.scores.copy()
+        offer(patches, np.where(leaders[patches], adjacent[patches], -1), field.motions.copy())
+        unchanged = field.scores == handicapped
+        field.scores[unchanged] = before[unchanged]
+        if unchanged.mean() > 0.995:
+            break
+
     trusted = field.scores > chance
     # A motion that only fits by chance is worse than none.
     field.motions[~trusted] = _REST
     partners = np.where(trusted[patch_of], field.partners, -1)
+    allies = _allies(field.motions, centres, spacing, adjacent)
+    lonely = (allies < 2) & (allies[adjacent] > 3).any(1)
     explained = int(sizes[(field.scores - chance) * sizes > _CONVINCING].sum())
-    return Motion(field.motions, trusted, explained, centres, around, patch_of, partners)
+    return Motion(field.motions, trusted, lonely, explained, centres, around, patch_of, partners)
 
 
-def _patches(cloud: Cloud, groups: Rows) -> Rows:
-    """Runs of the tree's order, which are compact, cut again where groups meet."""
+def _allies(motions: Floats, centres: Floats, spacing: Floats, adjacent: Rows) -> Rows:
+    """(P,) how many adjacent patches would move a patch as it moves itself."""
+    gaps = np.einsum("pkij,pj->pki", motions[adjacent] - motions[:, None], np.insert(centres, 3, 1, axis=1))
+    return (squared(gaps) < (spacing[:, None] / 2) ** 2).sum(1)
+
+
+def _unmoved(a: Cloud, b: Cloud) -> Mask:
+    """(N,) the rows that have a target exactly where they were, if those are more than a few."""
+
+    def exact(rows: Rows) -> Mask:
+        return nearest(b.tree, a.tree.points[rows], 1)[1][:, 0] < (1e-3 * a.spacing[rows]) ** 2
+
+    count = len(a.rows)
+    return exact(np.arange(count)) if exact(spread_over(count, 300)).mean() > 0.02 else np.zeros(count, bool)
+
+
+def _patches(groups: Rows, unmoved: Mask) -> Rows:
+    """Runs of the tree's order, which are compact, cut again by group and where a frozen part ends."""
     count = len(groups)
     size = np.clip(count / 24, 9, 28) * (4 if groups.any() and count < 100 else 1)
-    level = 1 << int(np.ceil(np.log2(max(count / size, 1))))
-    return np.unique(np.arange(count) * level // count * (groups.max() + 1) + groups, return_inverse=True)[1]
+    runs = np.arange(count) * (1 << int(np.ceil(np.log2(max(count / size, 1))))) // count
+    frozen = unmoved & (np.bincount(runs, ~unmoved) > 4)[runs]
+    return np.unique(2 * (runs * (groups.max() + 1) + groups) + frozen, return_inverse=True)[1]
 
 
 def _problem(a: Cloud, b: Cloud, known: Rows, informative: Mask, members: Rows, sizes: Rows) -> Problem:

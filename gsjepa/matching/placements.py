@@ -10,7 +10,7 @@ from gsjepa.matching.compiled import kernel
 from gsjepa.matching.motion import Motion
 from gsjepa.matching.registration import disagreement, moved
 
-_MOST = 6
+_MOST = 7
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,13 @@ def alternatives(
     radii = np.bincount(motion.patch_of, squared(a.tree.points - motion.centres[motion.patch_of])) / sizes
     leverage = 4 / (np.maximum(firm, 1) * np.maximum(radii, 1e-20))
     offers = np.where((motion.trusted & (firm >= 0.4 * sizes))[motion.around], motion.around, -1)
+    offers = np.take_along_axis(offers, np.argsort(motion.lonely[offers], 1, kind="stable"), 1)
+    # Rest is on offer everywhere, first, and is as exact far from its patch as in it.
+    resting = motion.trusted & (motion.motions == np.eye(4)[:3]).all((1, 2))
+    if resting.any():
+        near = motion.around[np.arange(len(sizes)), resting[motion.around].argmax(1)] if offers.size else 0
+        offers = np.column_stack([np.where(resting[near], near, resting.argmax()).reshape(-1), offers])
+        leverage[resting] = 0
 
     rows = np.flatnonzero(loose)
     chosen, gains = np.full((len(rows), _MOST), -1), np.ones((len(rows), _MOST), np.float32)

@@ -12,7 +12,7 @@ from gsjepa.matching.sinkhorn import transport
 from gsjepa.progress import Progress
 from gsjepa.scene import Gaussians
 
-_EDGES = 1_000_000  # up to this many pairs the problem is dense, as in the paper
+_EDGES = 250_000  # up to this many pairs the problem is dense, as in the paper
 _LEAST_NEAREST = 8
 
 

@@ -16,6 +16,7 @@ _STRAIN = 0.05  # how far a patch is expected to depart from rigid
 _REACH = 2.5  # in spacings
 _ROUNDS = 5
 _GLANCE = 9
+_TRAVEL_COST = 0.12  # so that of two copies of a thing the nearer wins
 _MOVING_COST = 4.0  # nats, so that a patch at rest stays so
 
 
@@ -190,6 +191,12 @@ def _earned(quality: Floats, score: float) -> float:
 
 
 @inner
+def _travel(motion: Floats, points: Floats, row: int) -> float:
+    x, y, z = moved(motion, points, row)
+    return np.sqrt((x - points[row, 0]) ** 2 + (y - points[row, 1]) ** 2 + (z - points[row, 2]) ** 2)
+
+
+@inner
 def _is_news(problem: Problem, rows: Rows, guess: Floats, known: Floats, tolerance: float) -> bool:
     gap = 0.0
     for slot in range(min(len(rows), 3)):
@@ -242,8 +249,11 @@ def try_offers(
                 )
                 at_rest = first and not step
                 net = score if at_rest or score < field.scores[patch] else _earned(quality, score)
-                if net > field.scores[patch]:
-                    field.scores[patch] = net
+                net -= _TRAVEL_COST * np.log1p(
+                    _travel(motion, problem.points, rows[0]) / problem.spacing[rows[0]]
+                )
+                if net > field.scores[patch] or at_rest:
+                    field.scores[patch] = max(net, 0.0)
                     for i in range(12):
                         field.motions[patch, i // 4, i % 4] = motion[i // 4, i % 4]
                     for member in range(len(rows)):
