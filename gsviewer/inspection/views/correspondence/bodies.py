@@ -1,10 +1,11 @@
 """The Gaussians of a viewport: one state, both, or one on its way to the other."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from cachetools import LRUCache
 
 import gsjepa
 from gsviewer.inspection.views.correspondence.findings import Findings, Rows, Values
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
     from gsjepa import Gaussians
 
 _TRAVELLING = 0.05  # the least share of a Gaussian that is drawn on its way
-_GAP = 1.12  # between the middles of states that are pulled apart, in widths of one
+_GAP = 1.18  # between the middles of states that are pulled apart, in widths of one
 _SAMPLE = 5_000
 
 
@@ -22,6 +23,9 @@ _SAMPLE = 5_000
 class Body:
     gaussians: "Gaussians"
     rows: Rows  # the row of the findings that each stands for
+    receded: dict[object, Any] = field(
+        default_factory=dict, init=False
+    )  # its quiet colours, as they are made
 
 
 class Bodies:
@@ -29,19 +33,30 @@ class Bodies:
 
     def __init__(self, findings: Findings) -> None:
         self._findings = findings
+        self._recent: LRUCache[object, Body] = LRUCache(3)
 
-    def alone(self, side: int, shift: Values) -> Body:
+    def of(self, sides: tuple[int, ...], morph: float, shifts: Values) -> Body:
+        """`morph` moves the source, and `shifts` (2, 3) each state."""
+        key = (sides, morph, shifts.tobytes())
+        if (body := self._recent.get(key)) is None:
+            parts = [
+                self._morphed(morph, shifts) if morph and not side else self._alone(side, shifts[side])
+                for side in sides
+            ]
+            body = self._recent[key] = _together(*parts) if len(parts) > 1 else parts[0]
+        return body
+
+    def _alone(self, side: int, shift: Values) -> Body:
         findings = self._findings
-        span, state = findings.span(side), findings.state(side)
+        span, state = findings.span(side), findings.state(side).to("cpu")
         gaussians = state.replace(
             means=state.means + state.means.new_tensor(shift),
-            opacities=self._columns["opacities"][span],
             groups=findings.groups[span] if findings.grouped else None,
             sh=None,
         )
         return Body(gaussians, np.arange(span.start, span.stop))
 
-    def morphed(self, fraction: float, shifts: Values) -> Body:
+    def _morphed(self, fraction: float, shifts: Values) -> Body:
         """A Gaussian for each edge, between its ends. Mass to the dustbin fades out, and mass from it in."""
         first, last, shares = self._journeys
         columns, offset = self._columns, self._findings.offset
@@ -104,10 +119,10 @@ class Bodies:
         return np.concatenate([ends[0], binned]), np.concatenate([ends[1], binned]), shares.astype(np.float32)
 
 
-def together(first: Body, second: Body) -> Body:
+def _together(first: Body, second: Body) -> Body:
     import torch
 
-    ours, theirs = first.gaussians, second.gaussians.to(first.gaussians.means.device)
+    ours, theirs = first.gaussians, second.gaussians
     columns: dict[str, Any] = {}
     for name in ("means", "quats", "scales", "opacities", "colors", "ids", "groups"):
         both = [getattr(state, name) for state in (ours, theirs)]

@@ -13,10 +13,13 @@ STATES = {FRAME: "Frame", DIRECT: "Direct forecast", COMPOSED: "Composed forecas
 BESIDE, OVERLAID, APART = "beside", "overlaid", "apart"
 LAYOUTS = {BESIDE: "Side by side", OVERLAID: "Overlaid", APART: "Apart"}
 
+DUSTBIN = "dustbin"  # the column to colour by
+
 CONDITIONS = ("mixed", "split", "merge", "birth", "death", "permutation")  # of the stress test
 
 EDGES = {
     "changed": "What changed",
+    "events": "Every event's",
     "transported": "Transported",
     "persistent": "Persistent",
     "all": "All",

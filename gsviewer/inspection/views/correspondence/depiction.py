@@ -7,13 +7,13 @@ import numpy as np
 
 from gsviewer.inspection.choices import Look
 from gsviewer.inspection.views.correspondence.bodies import Bodies
-from gsviewer.inspection.views.correspondence.choices import APART, Arrangement, Sieve
+from gsviewer.inspection.views.correspondence.choices import APART, DUSTBIN, Arrangement, Sieve
 from gsviewer.inspection.views.correspondence.findings import Findings, Mask, Rows, Values
 from gsviewer.inspection.views.correspondence.focus import Focus
 from gsviewer.inspection.views.correspondence.listing import in_groups
 from gsviewer.inspection.views.correspondence.sight import Sight
 
-_MOST_MARKS = 48
+_MOST_MARKS = 32
 _MOST_EDGES = 12_000
 _MOST_LONG_EDGES = 150  # from one state across to the other
 _SMALL_PLAN = 300  # edges; so few are all drawn by default
@@ -35,6 +35,11 @@ class Depiction:
     def close(self) -> bool:
         return self.focus is not None and self.focus.close
 
+    @property
+    def dustbin(self) -> bool:
+        """Whether colours show dustbin mass, which markers would cover."""
+        return self.look.colour_by == DUSTBIN
+
     @cached_property
     def shifts(self) -> Values:
         """(2, 3) how far each state is drawn from where it is."""
@@ -52,7 +57,7 @@ class Depiction:
     def marked(self) -> Rows:
         """The events with a marker: the selected one, then the surest of each kind in turn."""
         findings = self.findings
-        if self.close:
+        if self.close or self.dustbin:
             return np.empty(0, np.int64)
         events = findings.marking_order[self.passes[findings.marking_order]]
         if self.focus and self.focus.event is not None:
@@ -67,25 +72,21 @@ class Depiction:
         selected = self.focus.edges if self.focus else np.empty(0, np.int64)
         selected = selected[findings.mass[selected] >= sieve.least_mass]
         most = _MOST_LONG_EDGES if self.shifts.any() else _MOST_EDGES
-        if self.close or sieve.edges == "selected":
+        if self.close or sieve.edges == "selected" or (self.dustbin and sieve.edges == "changed"):
             return _some(selected, most)
         of_event = self.passes[findings.edge_event]
+        of_marked = np.isin(findings.edge_event, self.marked, kind="table")
         wanted = (of_event | (findings.edge_event < 0)) & (findings.mass >= sieve.least_mass)
         if sieve.edges in ("persistent", "transported"):
             wanted &= findings.persistent == (sieve.edges == "persistent")
+        elif sieve.edges == "events":
+            wanted &= of_event
         elif sieve.edges == "changed" and len(wanted) > _SMALL_PLAN:
-            wanted &= of_event | findings.wrong
+            wanted &= of_marked | findings.wrong
+            most = min(most, _SMALL_PLAN)
         wanted &= in_groups(findings.groups[findings.starts], self.look, self.group)
-        of_marked = np.isin(findings.edge_event, self.marked, kind="table")
         chosen = _some(selected, most)
         for rank in (of_marked, findings.wrong, of_event, wanted):
-            if (
-                self.shifts.any()
-                and sieve.edges == "changed"
-                and rank is of_event
-                and len(wanted) > _SMALL_PLAN
-            ):
-                break  # edges this long say something only where a marker names them
             wanted[chosen] = False
             chosen = np.append(chosen, _some(np.flatnonzero(wanted & rank), most - len(chosen)))
         return chosen

@@ -46,6 +46,7 @@ class Findings:
     # For each event:
     kinds: Rows
     confidence: Values
+    false: Mask  # not in the true lineage
     members: Any  # sparse (V, R)
     places: Values  # (2, V, 3) the middle of its rows in each state; NaN where it has none
 
@@ -67,6 +68,13 @@ class Findings:
         places[0, kinds == BIRTH] = np.nan  # the slot that it fills is not drawn
         scores = None if lineage is None else score(match, lineage)
         active = _both(state.active for state in states)
+        wrong, false = np.zeros(len(starts), bool), np.zeros(len(kinds), bool)
+        if scores is not None:
+            wrong = ~scores.correct.numpy() & active[starts]
+            # An event is true if the plan and the lineage give each of its rows the same partners.
+            living = active[:offset, None]
+            differences = abs((match.plan > 0.5).astype(int) * living - (lineage > 0).astype(int) * living)
+            false = members @ np.concatenate([differences.sum(1), differences.sum(0)]) > 0
         return cls(
             pair,
             match,
@@ -82,10 +90,11 @@ class Findings:
             ends=ends,
             mass=edges.mass.numpy(),
             persistent=edges.persistent.numpy(),
-            wrong=np.zeros(len(starts), bool) if scores is None else ~scores.correct.numpy() & active[starts],
+            wrong=wrong,
             edge_event=np.where(event_of[starts] == event_of[ends], event_of[starts], -1),
             kinds=kinds,
             confidence=events.confidence.numpy(),
+            false=false,
             members=members,
             places=places,
         )
@@ -134,6 +143,14 @@ class Findings:
         cut = np.searchsorted(rows, self.offset)
         parts = enumerate((rows[:cut], rows[cut:] - self.offset))
         return np.concatenate([as_numpy(getattr(self.state(side), name), None)[own] for side, own in parts])
+
+    def axes(self, rows: Rows) -> Values:
+        """(N, 3, 3) with each principal axis as a column, one sigma long."""
+        from scipy.spatial.transform import Rotation
+
+        quats = self.column("quats", rows).astype(float)
+        quats[~quats.any(1), 0] = 1
+        return Rotation.from_quat(quats, scalar_first=True).as_matrix() * self.column("scales", rows)[:, None]
 
     def flagged(self, rows: Rows) -> Mask:
         mask = np.zeros(len(self.means), bool)

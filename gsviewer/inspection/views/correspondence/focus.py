@@ -48,6 +48,10 @@ class Focus:
             return cls.on_event(findings, event)
         return cls.on_gaussian(findings, int(chosen[0]), close=close)
 
+    def gaps(self, findings: Findings) -> Values:
+        """(N, 3) between neighbouring rows of one state."""
+        return np.diff(findings.means[self.rows], axis=0)[np.diff(self.rows >= findings.offset) == 0]
+
     def extent(self, findings: Findings) -> tuple[Values, Values]:
         """Means and scales that frame it with some neighbours."""
         return findings.means[self.rows], _ROOM * findings.column("scales", self.rows)

@@ -10,7 +10,10 @@ from gsviewer.inspection.views.correspondence.signs import KINDS
 
 COLUMNS = (
     Column("Event", "Click one to fly to it. N and P step to the next and the previous."),
-    Column("Rows", "Its rows in the first state, then those in the second, counted from 0."),
+    Column(
+        "Rows",
+        "Its rows in the first state, then in the second. Red ones are not in the true lineage.",
+    ),
     Column("Group", "The motion group that it happened in."),
     Column("Conf.", "Confidence, from 0 to 1: how much of the mass, and of the evidence, supports it."),
 )
@@ -39,7 +42,7 @@ def line(findings: Findings, event: int) -> tuple[str, ...]:
     group = findings.event_groups[event]
     return (
         KINDS[findings.kinds[event]].name,
-        rows_text(findings, findings.rows_of(event)),
+        "wrong: " * bool(findings.false[event]) + rows_text(findings, findings.rows_of(event)),
         str(group) if group >= 0 else "",
         f"{findings.confidence[event]:.2f}",
     )

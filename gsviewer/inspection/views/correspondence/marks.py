@@ -14,7 +14,9 @@ MARKER = 15  # pixels across
 
 _FEW_EDGES = 400  # so few are drawn over the Gaussians, and in full strength
 _MOST_WRONG = 40  # markers
+_MOST_RINGS = 60  # more of a selection show by their colour alone
 _MOST_NAMED = 6  # rows of the selection with a caption and an outline
+_ROLES = (("parent", "child"), ("parent", "merged"), ("slot", "newborn"), ("dead", ""))  # by kind and state
 _TURN = np.linspace(0, 2 * np.pi, 41)
 
 
@@ -63,16 +65,20 @@ def event_captions(depiction: Depiction, places: Values) -> list[Caption]:
 
 
 def selection_overlays(depiction: Depiction, sides: tuple[int, ...]) -> list[Overlay]:
-    """In a close-up, outlines of the rows that this viewport does not draw. Else rings about those it does."""
+    """In a close-up, outlines of the rows that this viewport does not draw; else rings on the others."""
     findings, focus, theme = depiction.findings, depiction.focus, depiction.look.theme
-    if not focus or len(focus.rows) > _MOST_NAMED:
+    if not focus:
         return []
     here = np.isin(focus.rows >= findings.offset, sides)
     if focus.close:
-        absent = focus.rows[~(here & findings.active[focus.rows])]
-        return [Lines(*_outlines(depiction, absent), rgb(theme.text), 0.55, 1.0)] if len(absent) else []
-    return _markers(
-        depiction, depiction.positions(focus.rows[here]), Sign("", "ring", theme.text, theme.text, ""), 22
+        absent = focus.rows[~(here & findings.active[focus.rows])][:_MOST_NAMED]
+        return [Lines(*_outlines(depiction, absent), rgb(theme.text), 0.35, 1.0)] if len(absent) else []
+    places = depiction.positions(focus.rows[here])
+    ring = Sign("", "ring", theme.text, theme.text, "")
+    return (
+        _markers(depiction, places, ring, 22 if len(places) <= _MOST_NAMED else 10)
+        if len(places) <= _MOST_RINGS
+        else []
     )
 
 
@@ -86,11 +92,12 @@ def selection_captions(depiction: Depiction, sides: tuple[int, ...]) -> list[Cap
         side, own = findings.locate(row)
         if side in sides:
             mass = findings.mass[(findings.ends if side else findings.starts) == row].sum()
-            text = f"{own} {'gets' if side else 'sends'} {mass:.2f}"
+            role = "" if focus.event is None else _ROLES[findings.kinds[focus.event]][side]
+            text = f"{role} {own} {'gets' if side else 'sends'} {mass:.2f}"
             if findings.dustbin[row] > mass:
-                text = f"{own}: {findings.dustbin[row]:.2f} {'from' if side else 'to'} the dustbin"
+                text = f"{role} {own}: {findings.dustbin[row]:.2f} {('to', 'from')[side]} the dustbin"
             captions.append(
-                Caption(tuple(depiction.positions(np.array([row]))[0].tolist()), text, theme.text)
+                Caption(tuple(depiction.positions(np.array([row]))[0].tolist()), text.strip(), theme.text)
             )
     return captions
 
@@ -106,13 +113,7 @@ def _markers(depiction: Depiction, places: Values, sign: Sign, size: float) -> l
 
 def _outlines(depiction: Depiction, rows: Rows) -> tuple[Values, Values]:
     """The three principal ellipses of each, at two sigma like the solid ones."""
-    from scipy.spatial.transform import Rotation
-
-    findings = depiction.findings
-    quats = findings.column("quats", rows).astype(float)
-    quats[~quats.any(1), 0] = 1
-    axes = Rotation.from_quat(quats, scalar_first=True).as_matrix()
-    axes = axes * 2 * depiction.look.size * findings.column("scales", rows)[:, None]
+    axes = 2 * depiction.look.size * depiction.findings.axes(rows)
     circle = np.stack([np.cos(_TURN), np.sin(_TURN), 0 * _TURN], axis=1)
     rings = np.stack([np.roll(circle, turn, axis=1) for turn in range(3)])
     points = np.einsum("nij,rtj->nrti", axes, rings) + depiction.positions(rows)[:, None, None]

@@ -1,19 +1,20 @@
 """The viewports of a match, with their legends."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from gsjepa.progress import Progress
+from gsviewer.inspection.choices import APPEARANCE
 from gsviewer.inspection.following import origins
 from gsviewer.inspection.panes import Click, Content, Legend, Moment, Needs, Pane
 from gsviewer.inspection.views.correspondence import marks
-from gsviewer.inspection.views.correspondence.bodies import Body, together
-from gsviewer.inspection.views.correspondence.choices import BESIDE, OVERLAID
+from gsviewer.inspection.views.correspondence.bodies import Body
+from gsviewer.inspection.views.correspondence.choices import BESIDE, DUSTBIN, OVERLAID
 from gsviewer.inspection.views.correspondence.depiction import Depiction
-from gsviewer.inspection.views.correspondence.findings import Findings, Values
+from gsviewer.inspection.views.correspondence.findings import Findings, Rows, Values
 from gsviewer.inspection.views.correspondence.signs import (
     AFTER,
     BEFORE,
@@ -23,10 +24,10 @@ from gsviewer.inspection.views.correspondence.signs import (
     WRONG,
 )
 from gsviewer.inspection.views.correspondence.states import State
-from gsviewer.inspection.views.correspondence.tints import fades, tints
+from gsviewer.inspection.views.correspondence.tints import fades, spared, tints
 
-DUSTBIN = "dustbin"
-"""The column to colour by."""
+if TYPE_CHECKING:
+    from gsjepa import Gaussians
 
 Picked = Callable[[Findings, int | None, int | None], None]
 """Takes a click: the event of the marker there, and else the row of the Gaussian there."""
@@ -40,6 +41,8 @@ _MEANINGS = (
 def match_panes(depiction: Depiction, frame: int, picked: Picked, note: str) -> tuple[Pane, ...]:
     (source, target), morph = depiction.findings.pair, depiction.arrangement.morph
     content = partial(_content, depiction, frame, picked)
+    if depiction.focus and depiction.close and depiction.focus.event is not None:
+        note = note or f"one {KINDS[depiction.findings.kinds[depiction.focus.event]].name.lower()}"
     gone = f"morphed {morph:.0%}" * bool(morph)
     if depiction.arrangement.layout == BESIDE:
         return (
@@ -69,16 +72,9 @@ def _content(
     morph = depiction.arrangement.morph if 0 in sides else 0
     if morph and depiction.arrangement.layout == OVERLAID:
         sides = (0,)  # the target would hide what happens
-    parts = [
-        depiction.bodies.morphed(morph, depiction.shifts)
-        if morph and not side
-        else depiction.bodies.alone(side, depiction.shifts[side])
-        for side in sides
-    ]
-    body = together(*parts) if len(parts) > 1 else parts[0]
+    body = depiction.bodies.of(sides, morph, depiction.shifts)
     mixed = len(sides) > 1 and not depiction.shifts.any()
-    if focus and focus.close:
-        body = _solid(body, findings.flagged(focus.rows)[body.rows] & (not morph))
+    chosen = np.flatnonzero(findings.flagged(focus.rows)[body.rows]) if focus else None
     weights = fades(depiction, body)
     if weights is not None and mixed:
         weights[(weights == 1) & (body.rows < findings.offset)] = 0  # outlined, or it would hide its children
@@ -92,7 +88,7 @@ def _content(
         overlays += marks.event_overlays(depiction, own)
         captions += marks.event_captions(depiction, own)
     return Content(
-        body.gaussians,
+        _solid(body, chosen) if depiction.close and not morph else body.gaussians,
         frame,
         past=_past(findings, frame) if needs.past and sides == (1,) else (),
         columns={DUSTBIN: lambda: findings.dustbin[body.rows]},
@@ -101,17 +97,19 @@ def _content(
         weights=weights,
         more_legends=_legends(depiction, mixed),
         spans={DUSTBIN: (0.0, 1.0)},
+        spared=None if depiction.look.colour_by == APPEARANCE else spared(depiction, body),
         captions=tuple(captions),
         style="ellipsoids" if depiction.close else None,
         clicked=partial(_click, depiction, body, places, picked),
-        chosen=np.flatnonzero(findings.flagged(focus.rows)[body.rows]) if focus else None,
+        chosen=chosen,
     )
 
 
-def _solid(body: Body, chosen: np.ndarray) -> Body:
+def _solid(body: Body, chosen: Rows | None) -> "Gaussians":
     """A faint Gaussian would be left out of a picture of ellipsoids."""
-    opacities = np.where(chosen, 1, body.gaussians.opacities.detach().cpu().numpy())
-    return replace(body, gaussians=body.gaussians.replace(opacities=opacities))
+    opacities = body.gaussians.opacities.detach().clone()
+    opacities[chosen] = 1
+    return body.gaussians.replace(opacities=opacities)
 
 
 def _past(findings: Findings, frame: int) -> tuple[Moment, ...]:
@@ -129,6 +127,8 @@ def _legends(depiction: Depiction, mixed: bool) -> tuple[Legend, ...]:
     legends = [Legend("Edges", note=note, marks=tuple((it.name, it.colour(theme), it.shape) for it in signs))]
     if depiction.close:
         return (*legends, Legend("Outlines", note="the other state's Gaussians; Esc goes back"))
+    if depiction.dustbin:
+        return tuple(legends)
     unmarked = len(depiction.marked) < len(depiction.events)
     note = f"{len(depiction.marked)} of {len(depiction.events):,} marked; zoom in for more" * unmarked
     kinds = tuple((sign.name.lower(), sign.colour(theme), sign.shape) for sign in KINDS)

@@ -11,6 +11,7 @@ from gsviewer.inspection.session import Session
 from gsviewer.inspection.views.correspondence.findings import Findings, Rows
 from gsviewer.inspection.views.correspondence.focus import Focus
 from gsviewer.inspection.views.correspondence.lineage import Node
+from gsviewer.inspection.views.correspondence.sight import revealing
 from gsviewer.rendering import Orbit
 
 
@@ -117,10 +118,11 @@ class Selecting:
         orbit = self._session.orbit.value
         self.overview = self.overview or orbit
         self.focus.set(focus)
-        self.fly(orbit.framed(*focus.extent(self._findings), bulk=False))
+        axes = self._findings.axes(focus.rows)
+        framed = orbit.framed(*focus.extent(self._findings), bulk=False)
+        self.fly(revealing(framed, focus.gaps(self._findings), axes @ axes.mT))
 
     def _return(self) -> None:
         overview, self.overview = self.overview, None
         if overview:
-            turned = self._session.orbit.value
-            self.fly(replace(turned, target=overview.target, distance=overview.distance, pivot=None))
+            self.fly(replace(overview, up=self._session.orbit.value.up))

@@ -9,8 +9,14 @@ from gsviewer.inspection.views.correspondence.findings import Rows, Values
 from gsviewer.rendering import Orbit
 
 _ZOOM, _SHIFT = 1.35, 0.3  # the factor, and the share of the radius, that make another sight
-_SPACING = 0.16  # between markers, in radii
+_SPACING = 0.2  # between markers, in radii
 _CANDIDATES = 3_000
+_TURNS = (
+    (0, 0),
+    *((right, down) for right in (0.5, -0.5, 1, -1, 1.5) for down in (0, 0.4)),
+    (0, 0.7),
+)  # radians
+_CLEAR = 0.5  # the squared share of a gap, and of a face, that is enough
 
 
 @dataclass(frozen=True)
@@ -27,7 +33,7 @@ class Sight:
         return near and 1 / _ZOOM < other.radius / self.radius < _ZOOM
 
     def spread(self, places: Values, most: int) -> Rows:
-        """Up to `most` of `places` (N, 3) that lie in sight and apart, the earlier first. All, if they fit."""
+        """All of `places` (N, 3) if they fit, else `most` that lie in sight and apart, the earlier first."""
         if len(places) <= most:
             return np.arange(len(places))
         offsets = (places - self.centre) / self.radius
@@ -52,4 +58,24 @@ def between(start: Orbit, end: Orbit, fraction: float) -> Orbit:
     share = (distance - start.distance) / (end.distance - start.distance) if zoomed else fraction
     x, y, z = (a + share * (b - a) for a, b in zip(start.target, end.target, strict=True))
     distance = distance if zoomed else max(distance, travel * math.sin(math.pi * fraction))
-    return replace(end, target=(x, y, z), distance=distance)
+    azimuth = start.azimuth + fraction * math.remainder(end.azimuth - start.azimuth, math.tau)
+    elevation = start.elevation + fraction * (end.elevation - start.elevation)
+    return replace(end, target=(x, y, z), distance=distance, azimuth=azimuth, elevation=elevation)
+
+
+def revealing(orbit: Orbit, gaps: Values, spreads: Values) -> Orbit:
+    """Turned no further than it takes to see across `gaps` (N, 3), and the faces of covariances `spreads`.
+
+    Otherwise a child may hide its sibling, and a flat Gaussian is a mere line.
+    """
+    lengths = np.linalg.norm(gaps, axis=1, keepdims=True)
+    directions = gaps / np.where(lengths > 0, lengths, np.inf)
+    faces = np.linalg.eigvalsh(spreads)[:, 1:].prod(1).clip(min=1e-300)
+
+    def clarity(turned: Orbit) -> float:
+        axes = turned.camera(1, 1).viewmat[:3, :3]
+        across = 1 - np.abs(directions @ axes[2]).max(initial=0) ** 2
+        facing = (np.linalg.det(axes[:2] @ spreads @ axes[:2].T) / faces).mean()
+        return min(across, _CLEAR) * min(facing, _CLEAR)
+
+    return max((orbit.orbited(*turn) for turn in _TURNS), key=clarity)

@@ -12,8 +12,8 @@ F1 = Column("F1", "Against the true events of this kind; one counts only if all 
 LINEAGE_MASS = "The share of the matched mass that lies on true edges (eq. 73); 1 is perfect."
 
 COST = (
-    "The weighted terms of the cost (eq. 60): in nats under the default preset, and in the scene's units "
-    "under the paper's. Click another edge for its cost."
+    "The weighted terms of the cost (eq. 60); lower is more alike. They are in nats under the default "
+    "preset, and in the scene's units under the paper's. Click another edge for its cost."
 )
 BINS = 20  # of the histogram
 
@@ -123,7 +123,7 @@ def cost_text(findings: Findings, focus: Focus, line: int) -> str:
             if findings.persistent[edge]
             else "No cost decided it."
         )
-    return " = ".join([f"Cost {np.nansum(costs):.2f}", *[" + ".join(terms)] * bool(terms)])
+    return f"Cost {np.nansum(costs):.2f}: {', '.join(terms) or 'every term is 0'}"
 
 
 def histogram_table(findings: Findings) -> Table:

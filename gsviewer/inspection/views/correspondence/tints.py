@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from gsviewer.inspection.palette import Theme, rgb
 from gsviewer.inspection.views.correspondence.bodies import Body
 from gsviewer.inspection.views.correspondence.depiction import Depiction
+from gsviewer.inspection.views.correspondence.findings import Mask
 from gsviewer.inspection.views.correspondence.signs import AFTER, BEFORE, KINDS
 from gsviewer.rendering.arrays import as_numpy
 
@@ -13,8 +14,10 @@ Floats = NDArray[np.float32]
 
 _LUMA = np.array([0.3, 0.59, 0.11], np.float32)
 _SATURATION, _CONTRAST = 0.22, 0.36  # what an unchanged Gaussian keeps of each
-_GHOST = 0.2  # the weight of the nearest neighbours in a close-up
-_NEIGHBOURS = 40
+_NEAR_CONTRAST = 0.8  # in a close-up, where they are faded as well
+_UNMATCHED = 0.01  # the least dustbin mass that is coloured
+_GHOST = 0.24  # the weight of the nearest neighbours in a close-up
+_NEIGHBOURS = 24
 
 
 def kind_colours(theme: Theme) -> Floats:
@@ -24,16 +27,12 @@ def kind_colours(theme: Theme) -> Floats:
 def tints(depiction: Depiction, body: Body, *, by_state: bool) -> Floats:
     """(N, 3). With `by_state`, unchanged Gaussians tell which state they are of."""
     findings, focus, theme = depiction.findings, depiction.focus, depiction.look.theme
-    own = as_numpy(body.gaussians.colors, np.float32).clip(0, 1)
-    # Never quite black or white, so that the shape stays on either canvas.
-    floor = np.array(rgb(theme.canvas), np.float32) * (0.9 - _CONTRAST) + 0.1 * (theme.name == "dark")
-    mixing = _CONTRAST * (_SATURATION * np.eye(3) + (1 - _SATURATION) * _LUMA[:, None]).astype(np.float32)
-    colours = np.einsum("ij,jk->ik", own, mixing) + floor
+    colours = _receded(body, theme, _NEAR_CONTRAST if depiction.close else _CONTRAST).copy()
     if by_state:
         hues = np.array([rgb(sign.colour(theme)) for sign in (BEFORE, AFTER)], np.float32)
         colours = 0.55 * colours + 0.45 * hues[(body.rows >= findings.offset).astype(int)]
     events = findings.event_of[body.rows]
-    if not depiction.close:
+    if not (depiction.close or depiction.dustbin):
         changed = np.flatnonzero(depiction.passes[events])
         colours[changed] = kind_colours(theme)[findings.kinds[events[changed]]]
     if focus:
@@ -42,6 +41,13 @@ def tints(depiction: Depiction, body: Body, *, by_state: bool) -> Floats:
         if focus.event is not None:
             colours[events == focus.event] = kind_colours(theme)[findings.kinds[focus.event]]
     return colours
+
+
+def spared(depiction: Depiction, body: Body) -> Mask:
+    """(N,) the selection, and under dustbin colours whatever has none, so that the scene keeps its shape."""
+    findings = depiction.findings
+    rows = findings.flagged(depiction.focus.rows if depiction.focus else body.rows[:0])
+    return (rows | (findings.dustbin < _UNMATCHED) if depiction.dustbin else rows)[body.rows]
 
 
 def fades(depiction: Depiction, body: Body) -> Floats | None:
@@ -57,7 +63,22 @@ def fades(depiction: Depiction, body: Body) -> Floats | None:
     # From afar the whole sight is kept, so that a flight passes through the scene and not through a void.
     afar = sight.radius > 3 * (extent + 4 * size)
     nearest = np.partition(apart, _NEIGHBOURS)[_NEIGHBOURS] if len(apart) > _NEIGHBOURS else np.inf
-    reach = (1.5 * sight.radius) ** 2 if afar else min(nearest, (2 * sight.radius) ** 2)
+    reach = (
+        (1.5 * sight.radius) ** 2
+        if afar
+        else np.clip(nearest, (0.6 * sight.radius) ** 2, (2 * sight.radius) ** 2)
+    )
     weights = np.where(apart < reach, np.float32(_GHOST), np.float32(0))
     weights[depiction.findings.flagged(depiction.focus.rows)[body.rows]] = 1
     return weights
+
+
+def _receded(body: Body, theme: Theme, contrast: float) -> Floats:
+    key = (theme, contrast)
+    if key not in body.receded:
+        own = as_numpy(body.gaussians.colors, np.float32).clip(0, 1)
+        grey = (own * _LUMA).sum(1, keepdims=True)
+        # Never quite the canvas's own colour, so that black and white things keep their shape on either.
+        floor = np.array(rgb(theme.canvas), np.float32) * (0.9 - contrast) + 0.1 * (theme.name == "dark")
+        body.receded[key] = contrast * (grey + _SATURATION * (own - grey)) + floor
+    return body.receded[key]

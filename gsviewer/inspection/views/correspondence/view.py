@@ -18,12 +18,20 @@ from gsviewer.inspection.tables import Table, number
 from gsviewer.inspection.views.correspondence import saving, tables
 from gsviewer.inspection.views.correspondence.bodies import Bodies
 from gsviewer.inspection.views.correspondence.census import Census
-from gsviewer.inspection.views.correspondence.choices import APART, LAYOUTS, Arrangement, Order, Sieve, Stress
+from gsviewer.inspection.views.correspondence.choices import (
+    APART,
+    DUSTBIN,
+    LAYOUTS,
+    Arrangement,
+    Order,
+    Sieve,
+    Stress,
+)
 from gsviewer.inspection.views.correspondence.depiction import Depiction
 from gsviewer.inspection.views.correspondence.findings import Findings, Rows
 from gsviewer.inspection.views.correspondence.lineage import Node
 from gsviewer.inspection.views.correspondence.listing import listed
-from gsviewer.inspection.views.correspondence.panes import DUSTBIN, match_panes, plain_pane
+from gsviewer.inspection.views.correspondence.panes import match_panes, plain_pane
 from gsviewer.inspection.views.correspondence.pursuit import Pursuit
 from gsviewer.inspection.views.correspondence.selecting import Selecting
 from gsviewer.inspection.views.correspondence.sight import Sight
@@ -43,7 +51,7 @@ class CorrespondenceView(View):
             "The stress test",
             "The paper's test of matching: 24 Gaussians that split, merge, die and lose their ids.",
             partial(stress_scene, Stress()),
-            state={"stress": {}, "arrangement": {"layout": "beside"}},
+            state={"stress": {}},
         ),
     )
 

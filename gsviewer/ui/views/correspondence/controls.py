@@ -37,7 +37,7 @@ class Controls(QWidget):
         self.morph.sliderReleased.connect(lambda: moving.set(False))
         self.edges = Chooser(
             "Edges",
-            "Which edges of the plan are drawn. By default those of events, and all of a small plan.",
+            "Which edges of the plan are drawn. By default those of marked events, and all of a small plan.",
             lambda edges: sieve.update(edges=edges),
         )
         self.mass = Number(

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QSignalBlocker, QSize, Qt
-from PySide6.QtGui import QIcon, QPainter, QPixmap
+from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap
 from PySide6.QtWidgets import QHBoxLayout, QHeaderView, QTableView, QVBoxLayout, QWidget
 
 from gsviewer.inspection.annotations import draw_mark
 from gsviewer.inspection.choices import Selection
 from gsviewer.inspection.views.correspondence.listing import COLUMNS, line
-from gsviewer.inspection.views.correspondence.signs import KINDS
+from gsviewer.inspection.views.correspondence.signs import KINDS, WRONG
 from gsviewer.inspection.views.correspondence.view import CorrespondenceView
 from gsviewer.ui.controls import Chooser
 from gsviewer.ui.pen import QtPen
@@ -104,7 +104,7 @@ class EventList(QWidget):
         self.grid.setColumnHidden(2, not grouped)
         with QSignalBlocker(self.grid.horizontalHeader()):
             self.grid.horizontalHeader().setSortIndicator(order.column, Qt.SortOrder(int(order.descending)))
-        nothing = "Nothing split, merged, appeared or vanished. Click a Gaussian to see where it went, or choose another frame."
+        nothing = "Nothing split, merged, appeared or vanished. Click a Gaussian to see where it went."
         self.empty.setText(
             "" if not findings else "No event passes the filters." if len(findings.kinds) else nothing
         )
@@ -157,6 +157,8 @@ class _Model(QAbstractTableModel):
             return line(self._findings, event)[column]
         if role == Role.ToolTipRole:
             return tooltip(f"{line(self._findings, event)[column]}. {COLUMNS[column].meaning}")
+        if role == Role.ForegroundRole and column == 1 and self._findings.false[event]:
+            return QColor(WRONG.colour(self._view.session.look.value.theme))
         if role == Role.DecorationRole and column == 0:
             sign = KINDS[self._findings.kinds[event]]
             return _icon(sign.shape, sign.colour(self._view.session.look.value.theme))

@@ -74,7 +74,7 @@ class MatrixPlot(Plot):
         for rows, top, tall in _bands(height):
             for columns, left, wide in _bands(width):
                 image = pyqtgraph.ImageItem(
-                    (255 * colours[rows, columns]).astype(np.uint8), axisOrder="row-major"
+                    (255 * colours[rows, columns]).astype(np.uint8), axisOrder="row-major", levels=(0, 255)
                 )
                 image.setRect(left, top, wide, tall)
                 item.addItem(image)
