@@ -75,6 +75,11 @@ class TablePanel(QWidget):
         if table.columns:
             header.setResizeContentsPrecision(_ROWS_IN_VIEW)
             header.setSectionResizeMode(0, QHeaderView.ResizeMode.ResizeToContents)
+        if selectable:  # a swatch and a label need less than the room that Qt leaves for a sort arrow
+            header.setSectionResizeMode(0, QHeaderView.ResizeMode.Fixed)
+            header.resizeSection(
+                0, max(self.grid.sizeHintForColumn(0), self.fontMetrics().horizontalAdvance("Group") + 14)
+            )
         rows = min(len(table.rows), _ROWS_IN_VIEW) * self.grid.verticalHeader().defaultSectionSize()
         self.grid.setFixedHeight(header.sizeHint().height() + rows)
 
