@@ -7,8 +7,8 @@ from torch import Tensor
 
 from gsjepa.errors import InputError
 from gsjepa.forecast.comparison import Comparison
+from gsjepa.forecast.exploring import Exploration
 from gsjepa.forecast.protocol import Forecaster
-from gsjepa.forecast.rollout import Forecast
 from gsjepa.forecast.routes import Partition, checked_partition
 from gsjepa.progress import Progress, silent
 from gsjepa.scene import Trajectory
@@ -26,7 +26,8 @@ class Sample:
 
     @classmethod
     def of(cls, comparison: Comparison) -> "Sample":
-        return cls(comparison.at, comparison.partition, comparison.group_labels, comparison.se3_disagreement)
+        end = comparison.steps[-1]
+        return cls(comparison.at, comparison.partition, end.group_labels, end.se3_disagreement)
 
     @property
     def by_group(self) -> dict[int, float]:
@@ -39,10 +40,10 @@ class Sample:
 
 
 def over_routes(
-    forecast: Forecast, routes: Iterable[Iterable[int]], progress: Progress = silent
+    forecast: Exploration, routes: Iterable[Iterable[int]], progress: Progress = silent
 ) -> list[Sample]:
     """One sample for each route from the forecast's context frame."""
-    return [Sample.of(forecast.along(route, progress)) for route in routes]
+    return [Sample.of(forecast.to_end(route, progress)) for route in routes]
 
 
 def over_sequence(
@@ -59,7 +60,7 @@ def over_sequence(
     for at in range(len(scene)) if frames is None else frames:
         try:
             samples += over_routes(
-                Forecast(model, scene, at, tracker=tracker, progress=progress), [route], progress
+                Exploration(model, scene, at, tracker=tracker, progress=progress), [route], progress
             )
         except InputError:
             continue

@@ -15,24 +15,22 @@ def verdict(end: Endpoint, routes: Sequence[Route] = ROUTES, subject: str = "The
 
 
 def contest(names: tuple[str, str], ends: tuple[Endpoint, Endpoint]) -> str:
-    """Two models on one route: whose routes' centres end nearer each other, and whose nearer the truth."""
-    noise = _noise(ends[0])
-    gaps = [end.route_distance for end in ends]
-    winner, factor = _lesser(gaps, noise)
-    if winner is None:
-        sentence = "The two models are about equally consistent."
-    else:
-        margin = (
-            f"{_rounded(factor)}x more consistent than" if math.isfinite(factor) else "consistent, unlike"
-        )
-        sentence = f"{names[winner]} is {margin} {names[1 - winner]}."
-    if not (ends[0].fde and ends[1].fde):
-        return sentence
-    winner, factor = _lesser([_error(end) for end in ends], noise)
-    if winner is None:
-        return f"{sentence} They are about equally accurate."
-    accuracy = f"{_rounded(factor)}x more accurate" if math.isfinite(factor) else "exact"
-    return f"{sentence} {names[winner]} is {accuracy} here."
+    """Two models on one route: consistency in space (eq. 69) and in latent state (eq. 68), and accuracy."""
+    noise, latents = _noise(ends[0]), [end.latent_distance for end in ends]
+    matches = [("consistent in space", [end.route_distance for end in ends], noise)]
+    if len(known := [value for value in latents if value is not None and math.isfinite(value)]) == 2:
+        matches.append(("consistent in latent state", known, _ROUNDING))
+    if all(end.fde for end in ends):
+        matches.append(("accurate", [_error(end) for end in ends], noise))
+    claims: dict[str, list[str]] = {}
+    for quality, values, least in matches:
+        winner, factor = _lesser(values, least)
+        if winner is None:
+            claims.setdefault("They are", []).append(f"equally {quality}")
+        else:
+            margin = f"{_rounded(factor)}x more" if math.isfinite(factor) else "alone in being exactly"
+            claims.setdefault(f"{names[winner]} is", []).append(f"{margin} {quality}")
+    return " ".join(f"{subject} {' and '.join(said)}." for subject, said in claims.items())
 
 
 def _consistency(end: Endpoint) -> str:

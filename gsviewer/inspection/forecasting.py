@@ -1,5 +1,6 @@
 """The chosen model, context frame and route, and the comparison that they give."""
 
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -15,9 +16,11 @@ from gsviewer.inspection.opening import Opened
 
 if TYPE_CHECKING:
     from gsjepa import Comparison
-    from gsjepa.forecast.rollout import Forecast
+    from gsjepa.forecast.exploring import Exploration
 
 T = TypeVar("T")
+
+_PICTURE_FIRST = 0.5  # seconds that the cuts on the way wait for the picture of the end
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,7 @@ class Outcome:
     comparison: "Comparison | None" = None
     problem: str = ""
     rival: "Comparison | None" = None
+    whole: bool = True  # or it has only the route's end so far
 
 
 class Forecasting:
@@ -48,16 +52,19 @@ class Forecasting:
         self.models = {first.name: first}  # those used so far
         self.request = Observable(Request(first, 0, (1,)))
         self.outcome: Observable[Outcome | None] = Observable(None)
-        self._lane = jobs.lane("forecast")
+        self._jobs, self._lane = jobs, jobs.lane("forecast")
         self._opened: Opened | None = None
-        self._wanted = False
-        self._encoded: dict[tuple[Opened, Model, int], Forecast] = {}
+        self._wanted = self._end_first = False
+        self._patience = 0.0
+        self._encoded: dict[tuple[Opened, Model, int], Exploration] = {}
         self.request.changed.connect(self._refresh)
+        jobs.changed.connect(self._fill_in_cuts)
 
     @property
     def current(self) -> bool:
-        """Whether `outcome` answers the newest request."""
-        return self.outcome.value is not None and self.outcome.value.request == self.request.value
+        """Whether `outcome` answers the newest request in full."""
+        outcome = self.outcome.value
+        return outcome is not None and outcome.whole and outcome.request == self.request.value
 
     def reset(self, opened: Opened, partition: Partition) -> None:
         """For a new scene; an empty route takes the default. Nothing is forecast until `want`."""
@@ -67,8 +74,9 @@ class Forecasting:
         route = partition or default_partition(len(opened.scene), opened.context)
         self.request.update(at=opened.context, partition=route, rival=None, saved=None)
 
-    def want(self, wanted: bool) -> None:
-        self._wanted = wanted
+    def want(self, wanted: bool, *, end_first: bool = False) -> None:
+        """With `end_first`, a new route gives two outcomes: its end alone, and then all of its cuts."""
+        self._wanted, self._end_first = wanted, end_first
         self._refresh()
 
     def choose_model(self, source: Any) -> None:
@@ -112,15 +120,15 @@ class Forecasting:
         if self._wanted and self.current and not self._lane.busy:
             self._lane.submit(work, done, failed, task)
 
-    def encoded(self, opened: Opened, model: Model, at: int, progress: Progress) -> "Forecast":
+    def encoded(self, opened: Opened, model: Model, at: int, progress: Progress) -> "Exploration":
         """For work on this lane. The last one of each model in use is kept."""
-        from gsjepa.forecast.rollout import Forecast
+        from gsjepa.forecast.exploring import Exploration
 
         if (key := (opened, model, at)) not in self._encoded:
             # Frees the old history first.
             alike = [(old, kept) for old, kept in self._encoded.items() if old[::2] == key[::2]]
             self._encoded = dict(alike[-1:])
-            made = Forecast(model.load(), opened.scene, at, tracker=opened.tracker, progress=progress)
+            made = Exploration(model.load(), opened.scene, at, tracker=opened.tracker, progress=progress)
             self._encoded[key] = made
             return made
         return self._encoded[key]
@@ -134,33 +142,41 @@ class Forecasting:
         return self.models[fresh.name]
 
     def _refresh(self) -> None:
-        request = self.request.value
+        request, before = self.request.value, self.outcome.value
         if not (self._wanted and self._opened) or self.current:
             self._lane.cancel()
             return
+        moved = before and (before.request.at, before.request.partition) != (request.at, request.partition)
+        whole = not (moved and self._end_first) or bool(request.saved) or len(request.partition) == 1
         self._lane.submit(
-            partial(self._compare, self._opened, request),
+            partial(self._compare, self._opened, request, whole),
             self._finish,
             lambda problem: self.outcome.set(Outcome(request, problem=problem)),
             "Forecasting",
         )
 
     def _finish(self, outcome: Outcome) -> None:
-        self.outcome.value = (
-            outcome  # first, so that a route which the files have filled in is not forecast anew
-        )
+        self._patience = time.monotonic() + _PICTURE_FIRST
+        self.outcome.value = outcome  # first, so that a route that the files filled in is not forecast anew
         self.request.set(outcome.request)
         self.outcome.changed.emit()
 
-    def _compare(self, opened: Opened, request: Request, progress: Progress) -> Outcome:
+    def _fill_in_cuts(self) -> None:
+        """Once the route's end has been drawn, since the two would share the cores."""
+        outcome = self.outcome.value
+        if self._wanted and outcome and not outcome.whole and not self._lane.busy:
+            drawing = self._jobs.busy and not self._jobs.activity
+            if not drawing or time.monotonic() > self._patience:
+                self._refresh()
+
+    def _compare(self, opened: Opened, request: Request, whole: bool, progress: Progress) -> Outcome:
         from gsjepa.forecast.saved import compare_saved
 
         def along(model: Model) -> "Comparison":
             with model.blamed():
-                return _scored(
-                    self.encoded(opened, model, request.at, progress).along(request.partition, progress),
-                    progress,
-                )
+                forecast = self.encoded(opened, model, request.at, progress)
+                follow = forecast.along if whole else forecast.to_end
+                return _scored(follow(request.partition, progress), progress)
 
         if request.saved:
             direct, composed = request.saved.open()
@@ -171,7 +187,7 @@ class Forecasting:
             request, comparison = replace(request, partition=saved.partition), _scored(saved, progress)
         else:
             comparison = along(request.model)
-        return Outcome(request, comparison, rival=request.rival and along(request.rival))
+        return Outcome(request, comparison, rival=request.rival and along(request.rival), whole=whole)
 
 
 def _scored(comparison: "Comparison", progress: Progress) -> "Comparison":

@@ -52,6 +52,10 @@ class Plot(QWidget):
         """The tooltip at a place in the data's coordinates."""
         return self.meaning
 
+    def waits(self) -> bool:
+        """Whether drawing now would hold up a picture."""
+        return False
+
     def refresh(self) -> None:
         if self.isVisible() and not self._later.isActive():
             self._later.start()
@@ -94,7 +98,9 @@ class Plot(QWidget):
     def _draw_if_shown(self) -> None:
         if not (self.isVisible() and self.inspector.stage.exposure.value):
             return
-        if Plot._loaded:
+        if self.waits():
+            self._later.start()
+        elif Plot._loaded:
             self.redraw()
         elif not self._lane.busy:
             self._lane.submit(lambda _: import_module("pyqtgraph"), self._show_loaded, self.message.setText)
@@ -113,6 +119,6 @@ class Plot(QWidget):
         item = widget.getPlotItem()
         item.setMouseEnabled(False, False)
         item.hideButtons()
-        item.layout.setContentsMargins(4, 4, 8, 0)
+        item.layout.setContentsMargins(4, 6, 8, 4)
         self._pages.addWidget(widget)
         return widget

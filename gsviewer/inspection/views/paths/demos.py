@@ -25,6 +25,6 @@ DEMOS = (
         model="paper",
         at=7,
         partition=(2, 2, 4),
-        state={"against": "paper-endpoint", "layout": "direct-composed", "disagreement": True},
+        state={"against": "paper-endpoint", "disagreement": True},
     ),
 )

@@ -29,7 +29,7 @@ class Display:
     layout: str = SIDE
     magnify: float | None = None  # of the gap between the routes; None chooses a factor
     held: bool = False  # scales stay as they are
-    plots: bool = True
+    plots: bool = False  # they are unfolded
 
     def __post_init__(self) -> None:
         if self.layout not in LAYOUTS:

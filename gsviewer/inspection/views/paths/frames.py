@@ -86,8 +86,9 @@ def group_frames(
         ]
 
     first = int(chosen[0])
-    angle, shift = math.degrees(step.se3_angle[first]), float(step.se3_shift[first])
-    words = f"group {every[first]}: {number(angle)}°, {number(shift)}"
+    angle, shift = float(step.se3_angle[first]), float(step.se3_shift[first])
+    amount = f"{number(math.degrees(angle))}°" if angle >= shift else f"shift {number(shift)}"
+    words = f"group {every[first]}: {amount}"
     caption = Caption(tuple(arc[_ARC_PIECES // 2, 0].tolist()), words, theme.text)
     return (*strokes(5, theme.canvas), *strokes(2.2)), (caption,)
 

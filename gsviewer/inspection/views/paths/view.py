@@ -69,7 +69,7 @@ class PathsView(View):
         self._shown, self._route = True, None
         if self.problem() == CANCELLED:
             self.session.forecasting.outcome.set(None)
-        self.session.forecasting.want(True)
+        self.session.forecasting.want(True, end_first=True)
         self._show_outcome()
 
     def leave(self) -> None:
@@ -120,6 +120,10 @@ class PathsView(View):
     def settled(self) -> bool:
         return self.session.forecasting.outcome.value is not None
 
+    def catching_up(self) -> bool:
+        outcome = self.session.forecasting.outcome.value
+        return outcome is not None and not outcome.whole
+
     def stops(self) -> Sequence[int]:
         """Every frame, but those that the route jumps over."""
         if not (comparison := self.comparison):
@@ -137,13 +141,16 @@ class PathsView(View):
             Command("Show Disagreement", "D", self.switch_disagreement),
             Command("Next Layout", "V", self._next_layout),
             Command("Hold Scales", "X", lambda: display.update(held=not display.value.held)),
-            Command("Show Plots", "P", lambda: display.update(plots=not display.value.plots)),
+            Command("Show Plots", "P", self.switch_plots),
             Command("Fine-tune on This Scene", "", self.training.start),
         )
 
     def switch_disagreement(self) -> None:
         look = self.session.look
         look.update(colour_by=APPEARANCE if look.value.colour_by == DISAGREEMENT else DISAGREEMENT)
+
+    def switch_plots(self) -> None:
+        self.display.update(plots=not self.display.value.plots)
 
     def go_to(self, at: int | None = None) -> None:
         """Forecasts from a swept frame, by default the worst, and selects its worst group."""
@@ -166,7 +173,8 @@ class PathsView(View):
         self._held = {str(name): float(top) for name, top in dict(state.get("scales", {})).items()}
         if state.get("disagreement"):
             self.session.look.update(colour_by=DISAGREEMENT)
-        self.session.forecasting.choose_rival(state.get("against"))
+        if state.get("against") is not None and not self.session.forecasting.request.value.rival:
+            self.session.forecasting.choose_rival(state["against"])
         if paths := {route: Path(state[route]) for route in ("direct", "composed") if state.get(route)}:
             self.session.forecasting.request.update(saved=Saved(**paths))
         self.changed.emit()

@@ -15,6 +15,7 @@ from gsviewer.ui.plots import Plot
 
 _DECADES = 4  # on show; an exact baseline would otherwise flatten the rest
 _MOST_MARKERS = 24
+_LEGEND_ROW = 17
 
 
 class CurvePlot(Plot):
@@ -27,6 +28,9 @@ class CurvePlot(Plot):
 
     def chart(self, theme: Theme) -> Chart:
         raise NotImplementedError
+
+    def waits(self) -> bool:
+        return not self.inspector.session.forecasting.current
 
     def table(self) -> Table:
         return self.shown.table(self.title)
@@ -76,7 +80,9 @@ class CurvePlot(Plot):
             ys = np.log10(np.maximum(ys, floor)) if logarithmic else ys
             line = item.plot(xs, ys, pen=pen, antialias=True, connect="finite", **marks)
             line.setZValue(curve.strong)
-            self._legend.addItem(line, escaped(curve.name))
+            if len(chart.curves) > 1:
+                self._legend.addItem(line, _escaped(curve.name))
+        self._legend.setFixedHeight(_LEGEND_ROW * (len(chart.curves) + 1))
         if (marker := self.marker()) is not None:
             item.addItem(pyqtgraph.InfiniteLine(marker, pen=pyqtgraph.mkPen(theme.faint, dash=(2, 3))))
         low, high = (math.log10(floor) - 0.1, math.log10(top) + 0.1) if logarithmic else (0, 1.15 * top or 1)
@@ -96,7 +102,7 @@ class CurvePlot(Plot):
         return ""
 
 
-def escaped(text: str) -> str:
+def _escaped(text: str) -> str:
     """pyqtgraph reads its labels as HTML, and a model's name is the user's text."""
     return escape(text if len(text) <= 30 else f"{text[:14]}…{text[-15:]}")
 

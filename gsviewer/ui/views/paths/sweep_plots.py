@@ -80,6 +80,9 @@ class HeatMapPlot(Plot):
         self._show_scale(item, top, theme)
         return ""
 
+    def waits(self) -> bool:
+        return not self.inspector.session.forecasting.current
+
     def table(self) -> Table:
         self._view.sweeps.require(ROUTES)
         return self.shown.table(self.title)

@@ -36,14 +36,10 @@ class DisplaySwitches(QWidget):
             "Side by side, two ghosted in one viewport, or the pixels' difference with PSNR (V).",
             lambda layout: display.update(layout=layout),
         )
-        self.plots = button(
-            "Plots", "Show or hide the plots (P)", lambda: display.update(plots=not display.value.plots)
-        )
-        for toggle in (self.disagreement, self.plots):
-            toggle.setCheckable(True)
+        self.disagreement.setCheckable(True)
         row = QHBoxLayout(self)
         row.setContentsMargins(0, 0, 0, 0)
-        for control in (self.hold, self.magnify, self.disagreement, self.layouts, self.plots):
+        for control in (self.hold, self.magnify, self.disagreement, self.layouts):
             row.addWidget(control)
         for signal in (view.changed, view.session.look.changed):
             signal.connect(self._refresh)
@@ -59,4 +55,3 @@ class DisplaySwitches(QWidget):
         self.disagreement.setChecked(mode == DISAGREEMENT)
         self.disagreement.setEnabled(all(len(it.routes) > 1 for it in self._view.contenders[:1]))
         self.layouts.offer(LAYOUTS, display.layout)
-        self.plots.setChecked(display.plots)

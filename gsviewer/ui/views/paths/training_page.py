@@ -30,6 +30,8 @@ class TrainingPlot(CurvePlot):
 
 
 class TrainingPage(QWidget):
+    title, meaning = "Training", "Fine-tune the model on this scene, or follow a run."
+
     def __init__(self, training: Training, inspector: Inspector) -> None:
         super().__init__()
         self._training = training
