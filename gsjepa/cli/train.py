@@ -20,6 +20,7 @@ from gsjepa.progress import Progress, silent
 from gsjepa.training import settings as configuration
 from gsjepa.training.run_folder import Recipe, RunFolder
 from gsjepa.training.settings import Settings
+from gsjepa.training.stopping import OutOfTime
 
 if TYPE_CHECKING:
     from gsjepa.training.loop import Status
@@ -28,6 +29,7 @@ Changes = list[tuple[dict[str, Any], str]]
 """Nested settings, each with where it comes from. Later ones win."""
 
 _BAR_PARTS = 100_000
+_RESUME = "The run is saved; continue it with --resume."
 _PRESET_HELP = f"{', '.join(configuration.preset_names())}. With scenes or --from it is finetune."
 
 
@@ -56,7 +58,7 @@ def train(
     if config is not None:
         changes.append((configuration.read_toml(config.expanduser()), str(config)))
         named = changes[0][0].pop("preset", None)
-        preset = preset or named
+        preset = named if preset is None else preset
     changes += [(configuration.parse_assignment(text), "--set") for text in assignments or ()]
     changes += [] if steps is None else [({"steps": steps}, "--steps")]
     changes += [] if seed is None else [({"seed": seed}, "--seed")]
@@ -73,25 +75,32 @@ def train(
         run.require_unused()
         recipe = _new_recipe(asked, changes)
 
+    _run(run, recipe, steps, device, deadline)
+
+
+def _run(run: RunFolder, recipe: Recipe | None, steps: int | None, device: str, deadline: float) -> None:
     from gsjepa.training import loop
 
-    leads = os.environ.get("RANK", "0") == "0"
-    with progress_bar() if leads else nullcontext(silent) as progress:
-        watch = _watcher(progress) if leads else lambda status: None
-        left = (deadline - time.monotonic()) / 60
-        status = loop.train(
-            run.path, recipe, steps=steps, device=device, minutes=left, progress=progress, watch=watch
-        )
+    leads, minutes = os.environ.get("RANK", "0") == "0", (deadline - time.monotonic()) / 60
+    try:
+        with progress_bar() if leads else nullcontext(silent) as progress:
+            watch = _watcher(progress) if leads else lambda status: None
+            status = loop.train(
+                run.path, recipe, steps=steps, device=device, minutes=minutes, progress=progress, watch=watch
+            )
+    except OutOfTime as stop:
+        return print(f"{stop} {_RESUME}")
     if leads:
         print(f"{_describe(status)}. The best checkpoint is {run.checkpoint}, with error {status.best:.4g}.")
         if status.step < status.steps:
-            print("The run is saved; continue it with --resume.")
+            print(_RESUME)
     if status.interrupted:
         raise Exit(130)
 
 
 def _new_recipe(asked: Recipe, changes: Changes) -> Recipe:
-    name = asked.preset or ("finetune" if asked.scenes or asked.start else "default")
+    usual = "finetune" if asked.scenes or asked.start else "default"
+    name = usual if asked.preset is None else asked.preset
     settings = configuration.preset(name)
     if asked.start is not None:
         from gsjepa.model.checkpoint import load_network
@@ -104,8 +113,8 @@ def _resumed_steps(run: RunFolder, asked: Recipe, changes: Changes) -> int:
     """The first command may be repeated with --resume. Only the number of steps may differ."""
     stored = run.read_recipe()
     settings = _with_changes(stored.settings, changes)
-    given = {name: value for name, value in vars(asked).items() if value not in (None, ())}
-    if replace(stored, **given | {"settings": replace(settings, steps=stored.settings.steps)}) != stored:
+    asked = replace(asked, settings=replace(settings, steps=stored.settings.steps))
+    if any(value not in (None, (), getattr(stored, name)) for name, value in vars(asked).items()):
         raise InputError(
             f"{run.path} was started with other scenes or settings (see {run.recipe_file.name}). "
             "Resume it with at most --steps changed, or fine-tune it into a new folder with --from."

@@ -1,6 +1,8 @@
 """One scene cut into episodes."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from numpy.random import Generator
@@ -26,10 +28,12 @@ def cut_into_episodes(
     random: Generator,
     progress: Progress = silent,
     first: int = 1,
+    recall: Callable[[int, Callable[[Generator], Episode | None]], Episode | None] | None = None,
 ) -> list[Episode]:
     """One episode if rows and groups never change; otherwise one for each of at most `most` context frames.
 
-    Context frames start at `first`, and each episode keeps about `kept` tracks.
+    Context frames start at `first`, and each episode keeps about `kept` tracks. `recall` may find a context
+    frame's episode in place of tracking it.
     """
     data, model = settings.data, settings.model
     horizon = max(map(sum, data.routes))
@@ -43,17 +47,21 @@ def cut_into_episodes(
         return [episode(fixed, contexts, times, actions, horizon, kept, random)]
 
     tracker, episodes = Tracker(scene), []
+
+    def track(at: int, random: Generator) -> Episode | None:
+        found = followed(tracker, at, model.context, min(at + horizon, len(scene) - 1), model.slots, random)
+        if found is None:
+            return None
+        tracks, known = found
+        span = slice(at + 1 - known, at + 1 - known + len(tracks.means))
+        part = None if actions is None else actions[span]
+        return episode(tracks, range(known - 1, known), times[span], part, horizon, kept, random)
+
     chosen = sorted(random.choice(contexts, min(most, len(contexts)), replace=False).tolist())
     for done, at in enumerate(chosen):
         progress("Tracking", done, len(chosen))
-        found = followed(tracker, at, model.context, min(at + horizon, len(scene) - 1), model.slots, random)
-        if found is not None:
-            tracks, known = found
-            span = slice(at + 1 - known, at + 1 - known + len(tracks.means))
-            part = None if actions is None else actions[span]
-            episodes.append(
-                episode(tracks, range(known - 1, known), times[span], part, horizon, kept, random)
-            )
+        if found := track(at, random) if recall is None else recall(at, partial(track, at)):
+            episodes.append(found)
     # One window's own error would make the calm moments count the most.
     difficulty = sum(each.difficulty / len(episodes) for each in episodes)
     return [replace(each, difficulty=np.asarray(difficulty)) for each in episodes]

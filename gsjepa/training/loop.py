@@ -2,29 +2,31 @@
 
 import math
 import os
-import signal
 import time
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable
+from contextlib import ExitStack
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from pathlib import Path
-from threading import Event, current_thread, main_thread
+from threading import Event
 
 import torch
-from torch.utils import deterministic
 
 from gsjepa.errors import InputError
 from gsjepa.model.checkpoint import save_network
 from gsjepa.progress import Progress, silent
 from gsjepa.training import processes
+from gsjepa.training.episode_store import EpisodeStore
 from gsjepa.training.history import History, restore_state, save_state
 from gsjepa.training.preparation import prepare
 from gsjepa.training.run_folder import Recipe, RunFolder
-from gsjepa.training.trainer import Diverged, Trainer
+from gsjepa.training.stopping import interruptions, until
+from gsjepa.training.trainer import Diverged, Trainer, repeatable
 from gsjepa.training.validation import Validation
 
 _SAVE_SECONDS = 15
+# However few the minutes, preparing may take this long, so that a brief run on small scenes gives a model.
+_PREPARING_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -62,9 +64,13 @@ def train(
         recipe = replace(recipe, settings=replace(recipe.settings, steps=steps or recipe.settings.steps))
         if leads:
             stack.enter_context(run.claimed(recipe if new else None))
-        stack.enter_context(_repeatable())
+        stack.enter_context(repeatable())
         restoring = not new and run.state.exists()
-        network, training, held_out = prepare(recipe, restoring, progress if leads else silent)
+        store = EpisodeStore(run.tracks, recipe.settings.seed, leads)
+        # Several processes could not agree on when to stop preparing, so they finish.
+        timed = recipe.scenes and processes.count() == 1 and not restoring
+        report = until(max(deadline, time.monotonic() + _PREPARING_SECONDS), progress) if timed else progress
+        network, training, held_out = prepare(recipe, restoring, report if leads else silent, store)
         trainer = Trainer(network, training, recipe.settings, chosen)
         history = restore_state(run.state, trainer) if restoring else History()
         if steps is not None and steps < trainer.step:
@@ -73,7 +79,10 @@ def train(
             run.write_recipe(recipe)
             run.rewind_metrics(history.validated)
         loop = _Loop(trainer, history, run, Validation(held_out, recipe.settings, chosen) if leads else None)
-        return loop.run(deadline, stack.enter_context(_interruptions()), watch)
+        status = loop.run(deadline, stack.enter_context(interruptions()), watch)
+        if leads and status.step == status.steps:
+            run.forget_tracks()
+        return status
 
 
 class _Loop:
@@ -82,7 +91,8 @@ class _Loop:
     ) -> None:
         """Only the process with a `validation` writes."""
         self._trainer, self._history, self._folder, self._validation = trainer, history, folder, validation
-        self._latest = next((record["validation"] for record in reversed(folder.metrics())), {})
+        records = folder.metrics()
+        self._latest: dict[str, float] = records[-1]["validation"] if records else {}
         self._best, self._saved = history.best, time.monotonic()
 
     def run(self, deadline: float, interrupted: Event, watch: Callable[[Status], None]) -> Status:
@@ -153,30 +163,3 @@ class _Loop:
             f"The {what} is not finite at step {step:,}, so the run has stopped. "
             + (remedy if checkpoint.exists() else "Check the scenes, and the model that it starts from.")
         )
-
-
-@contextmanager
-def _interruptions() -> Iterator[Event]:
-    """Ctrl-C and a scheduler's SIGTERM end the run after its step, so that what is saved is whole."""
-    asked = Event()
-    signals = (signal.SIGINT, signal.SIGTERM) if current_thread() is main_thread() else ()
-    before = {number: signal.signal(number, lambda *_: asked.set()) for number in signals}
-    try:
-        yield asked
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
-
-
-@contextmanager
-def _repeatable() -> Iterator[None]:
-    """Otherwise sums over indices come in any order on a GPU, and some do on several threads."""
-    os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
-    before = torch.get_deterministic_debug_mode(), deterministic.fill_uninitialized_memory
-    torch.set_deterministic_debug_mode(max(before[0], 1))
-    deterministic.fill_uninitialized_memory = False
-    try:
-        yield
-    finally:
-        torch.set_deterministic_debug_mode(before[0])
-        deterministic.fill_uninitialized_memory = before[1]

@@ -36,7 +36,8 @@ class Objective(nn.Module):
         super().__init__()
         self.network, self.loss = network, loss
         self.teacher = deepcopy(network.encoder).requires_grad_(False)
-        self._followers, self._leaders = list(self.teacher.parameters()), list(network.encoder.parameters())
+        self._followers: list[Tensor] = list(self.teacher.parameters())
+        self._leaders: list[Tensor] = list(network.encoder.parameters())
 
     @torch.no_grad()
     def update_teacher(self, momentum: float) -> None:

@@ -11,6 +11,7 @@ from gsjepa.model.catalogue import checkpoint_path
 from gsjepa.model.checkpoint import load_network
 from gsjepa.model.network import Network, build_network
 from gsjepa.progress import Progress
+from gsjepa.training.episode_store import EpisodeStore
 from gsjepa.training.episodes import Episode, Scenes
 from gsjepa.training.generated import generated_episodes
 from gsjepa.training.run_folder import Recipe
@@ -23,7 +24,9 @@ _CALIBRATION_SCENES = 64
 _FARTHEST_TIME = 1e4
 
 
-def prepare(recipe: Recipe, restoring: bool, progress: Progress) -> tuple[Network, Scenes, Scenes]:
+def prepare(
+    recipe: Recipe, restoring: bool, progress: Progress, store: EpisodeStore | None = None
+) -> tuple[Network, Scenes, Scenes]:
     """The network, with the size of its actions filled in, and the scenes to train and to validate on.
 
     When `restoring`, the weights will come from the run's own state.
@@ -36,7 +39,7 @@ def prepare(recipe: Recipe, restoring: bool, progress: Progress) -> tuple[Networ
     if recipe.scenes:
         end = None if recipe.until is None else recipe.until + 1
         scenes = [scene[:end] for scene in open_scenes(recipe.scenes)]
-        training, held_out = scene_episodes(scenes, settings, progress)
+        training, held_out = scene_episodes(scenes, settings, progress, store)
         sample = [*training, *held_out]
     else:
         training, held_out = generated_episodes(settings)

@@ -49,6 +49,10 @@ class RunFolder:
     def recipe_file(self) -> Path:
         return self.path / "recipe.json"
 
+    @property
+    def tracks(self) -> Path:
+        return self.path / "tracks"
+
     def require_unused(self) -> None:
         if self.recipe_file.exists():
             raise InputError(
@@ -83,7 +87,11 @@ class RunFolder:
                 if new is not None and not self.checkpoint.exists():
                     self.recipe_file.unlink()
                     self.metrics_file.unlink(missing_ok=True)
+                    self.forget_tracks()
                 raise
+
+    def forget_tracks(self) -> None:
+        shutil.rmtree(self.tracks, ignore_errors=True)
 
     def write_recipe(self, recipe: Recipe) -> None:
         with atomic_write(self.recipe_file) as temporary:

@@ -140,7 +140,7 @@ def changed(settings: T, changes: Mapping[str, Any], source: str, prefix: str = 
             values[name] = _converted(value, types[name], *known[name].metadata.get("range", (0, inf)))
         except ValueError as wanted:
             raise InputError(f"{source}: {prefix}{name} is {value!r}; it must be {wanted}.") from None
-    return replace(settings, **values)  # type: ignore[return-value]
+    return replace(settings, **values)
 
 
 def _converted(value: Any, kind: Any, low: float, high: float) -> Any:
@@ -167,7 +167,7 @@ def _converted(value: Any, kind: Any, low: float, high: float) -> Any:
 
 
 def _names(settings: Any, prefix: str = "") -> list[str]:
-    names = []
+    names: list[str] = []
     for name, value in vars(settings).items():
         names += _names(value, f"{prefix}{name}.") if is_dataclass(value) else [prefix + name]
     return names

@@ -1,8 +1,11 @@
 """One optimiser step, and the state that a step changes."""
 
 import math
-from collections.abc import Mapping
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
@@ -34,9 +37,7 @@ class Trainer:
         self._sampler = Sampler(scenes, settings, processes.rank(), processes.count())
         self._parallel: nn.Module = self.objective
         if processes.count() > 1:
-            self._parallel = nn.parallel.DistributedDataParallel(
-                self.objective, find_unused_parameters=True, broadcast_buffers=False
-            )
+            self._parallel = nn.parallel.DistributedDataParallel(self.objective, find_unused_parameters=True)
 
     def advance(self) -> dict[str, float]:
         """Take a step and return its losses. Weights are left alone if a loss or a gradient is not finite."""
@@ -72,6 +73,21 @@ class Trainer:
         state = {number: own for number, own in moments.items() if own}
         self._optimiser.load_state_dict({**self._optimiser.state_dict(), "state": state})
         self.step = step
+
+
+@contextmanager
+def repeatable() -> Iterator[None]:
+    """Otherwise sums over indices come in any order on a GPU, and some do on several threads."""
+    os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
+    options: Any = torch.utils.deterministic
+    before = torch.get_deterministic_debug_mode(), options.fill_uninitialized_memory
+    torch.set_deterministic_debug_mode(before[0] or "warn")
+    options.fill_uninitialized_memory = False
+    try:
+        yield
+    finally:
+        torch.set_deterministic_debug_mode(before[0])
+        options.fill_uninitialized_memory = before[1]
 
 
 def learning_rate(settings: Settings, step: int) -> float:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from gsjepa.errors import InputError
 from gsjepa.progress import Progress
 from gsjepa.scene import Trajectory
 from gsjepa.training.cutting import cut_into_episodes
+from gsjepa.training.episode_store import EpisodeStore
 from gsjepa.training.episodes import Scenes
 from gsjepa.training.settings import Settings
 
@@ -35,7 +37,7 @@ def open_scenes(paths: Iterable[str | os.PathLike[str]]) -> list[Trajectory]:
 
 
 def scene_episodes(
-    scenes: Sequence[Trajectory], settings: Settings, progress: Progress
+    scenes: Sequence[Trajectory], settings: Settings, progress: Progress, store: EpisodeStore | None = None
 ) -> tuple[Scenes, Scenes]:
     """For training and for validation, which takes whole scenes, or the end of the only one."""
     data, random = settings.data, np.random.default_rng(settings.seed)
@@ -70,7 +72,8 @@ def scene_episodes(
             progress("Tracking scenes", starts[place] + share, starts[-1])
 
         report("", 0, 1)
-        episodes = cut_into_episodes(scene, settings, kept, most, random, report, first)
+        recall = None if store is None else partial(store.recall, place)
+        episodes = cut_into_episodes(scene, settings, kept, most, random, report, first, recall)
         if not episodes:
             raise InputError(
                 f"{scene.name} has no three frames in a row{' at its end' * (first > 1)} that can be matched "
