@@ -82,7 +82,7 @@ def find_motion(
             in_parallel(guess_motions, len(rows), problem, a, b, rows, reach, guesses, grain=4)
             spread(offer(patches, np.arange(len(rows)).reshape(-1, 1), guesses))
             idle = 0 if len(doubtful(share)) < len(suspects) * 0.95 - 1 else idle + 1
-    # On a regular grid a patch fits as well one cell along, so a loner gives way to its neighbours on near ties.
+    # On a regular grid a patch fits as well one cell along, so on a near tie a loner gives way.
     spacing = np.bincount(patch_of, a.spacing) / sizes
     for _ in range(_CONFORMING_ROUNDS):
         allies = _allies(field.motions, centres, spacing, adjacent) * (field.scores > chance)

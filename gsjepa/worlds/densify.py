@@ -19,6 +19,7 @@ from gsjepa.geometry.spd import floor_scales
 from gsjepa.matching.arrays import Floats, Rows, array, spread_over
 from gsjepa.matching.scores import PARENTS
 from gsjepa.scene import Gaussians, Trajectory
+from gsjepa.worlds.row_edits import joined, merge, split
 
 _ANCESTOR = "ancestor"
 
@@ -168,7 +169,7 @@ def _unfold(
     made = [present]
     for frame in range(1, frames):
         present, waiting = _edit(move(present, frame), changes, next_id, draw), move(waiting, frame)
-        next_id = int(array(_ids(present)).max(initial=next_id - 1)) + 1
+        next_id = int(array(present.columns()["ids"]).max(initial=next_id - 1)) + 1
         present = _jitter(joined(present, waiting[due == frame]), changes, spacing, draw)
         made.append(present)
     shuffled = [frame[draw.permutation(len(frame))] for frame in made]
@@ -181,10 +182,6 @@ def _unfold(
 def _directions(draw: np.random.Generator, count: int) -> Floats:
     vectors = draw.normal(size=(count, 3))
     return vectors / np.linalg.norm(vectors, axis=1, keepdims=True) * draw.uniform(0.7, 1.3, (count, 1))
-
-
-def _ids(state: Gaussians) -> torch.Tensor:
-    return state.columns()["ids"]
 
 
 def _parts(state: Gaussians) -> Rows:
@@ -232,43 +229,3 @@ def _edit(state: Gaussians, changes: Changes, next_id: int, draw: np.random.Gene
     new = joined(children, merge(state[first], state[second], changes.merge_by_opacity))
     gone = np.isin(np.arange(len(state)), np.concatenate([parents, first, second, dying]))
     return joined(state[~gone], new.replace(ids=next_id + np.arange(len(new))))
-
-
-def split(parents: Gaussians, factor: float, draw: np.random.Generator) -> Gaussians:
-    """One child of each row, as 3DGS makes it: drawn from the parent, and smaller."""
-    offsets = rotate(
-        quat_to_matrix(parents.quats), parents.scales * torch.from_numpy(draw.normal(size=(len(parents), 3)))
-    )
-    lineage = dict(zip(PARENTS, (_ids(parents), np.full(len(parents), -1)), strict=True))
-    return parents.replace(
-        means=parents.means + offsets, scales=parents.scales / factor, extras={**parents.extras, **lineage}
-    )
-
-
-def merge(first: Gaussians, second: Gaussians, by_opacity: bool = False) -> Gaussians:
-    """Row by row, the Gaussian that has the moments of the two."""
-    weights = [
-        side.opacities + 1e-6 if by_opacity else torch.ones_like(side.opacities) for side in (first, second)
-    ]
-    share = (weights[1] / (weights[0] + weights[1]))[:, None]
-    step = second.means - first.means
-    spread = (share * (1 - share))[..., None] * step[:, :, None] * step[:, None, :]
-    return Gaussians.from_covars(
-        first.means + share * step,
-        first.covars.lerp(second.covars, share[..., None]) + spread,
-        opacities=first.opacities.maximum(second.opacities),
-        colors=first.colors.lerp(second.colors, share),
-        features=None
-        if first.features is None or second.features is None
-        else first.features.lerp(second.features, share),
-        ids=first.ids,
-        groups=first.groups,
-        extras=first.extras | dict(zip(PARENTS, (_ids(first), _ids(second)), strict=True)),
-    )
-
-
-def joined(first: Gaussians, second: Gaussians) -> Gaussians:
-    others = second.columns()
-    columns = {name: torch.cat([values, others[name]]) for name, values in first.columns().items()}
-    extras = {name: torch.cat([values, second.extras[name]]) for name, values in first.extras.items()}
-    return first.replace(**columns, extras=extras)

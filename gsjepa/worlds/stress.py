@@ -9,7 +9,7 @@ from gsjepa.errors import InputError
 from gsjepa.matching.arrays import Rows, array, squared
 from gsjepa.matching.scores import PARENTS, TRUE_ID
 from gsjepa.scene import Gaussians, Trajectory
-from gsjepa.worlds.densify import joined, merge, split
+from gsjepa.worlds.row_edits import joined, merge, split
 
 Condition = Literal["permutation", "split", "merge", "death", "birth", "mixed"]
 CONDITIONS: tuple[Condition, ...] = ("permutation", "split", "merge", "death", "birth", "mixed")
