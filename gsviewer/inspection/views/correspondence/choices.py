@@ -17,6 +17,12 @@ DUSTBIN = "dustbin"  # the column to colour by
 
 CONDITIONS = ("mixed", "split", "merge", "birth", "death", "permutation")  # of the stress test
 
+METHODS = {
+    "index": "Pairs row i with row i.",
+    "ot": "Transports everything, and ignores ids.",
+    "hybrid": "Fixes the pairs that share an id, and transports the rest.",
+}
+
 EDGES = {
     "changed": "What changed",
     "events": "Every event's",

@@ -54,6 +54,11 @@ class Depiction:
         return passes
 
     @cached_property
+    def in_groups(self) -> Mask:
+        """(R,) the rows of the groups that are shown."""
+        return in_groups(self.findings.groups, self.look, self.group)
+
+    @cached_property
     def marked(self) -> Rows:
         """The events with a marker: the selected one, then the surest of each kind in turn."""
         findings = self.findings
@@ -73,7 +78,7 @@ class Depiction:
         selected = selected[findings.mass[selected] >= sieve.least_mass]
         most = _MOST_LONG_EDGES if self.shifts.any() else _MOST_EDGES
         if self.close or sieve.edges == "selected" or (self.dustbin and sieve.edges == "changed"):
-            return _some(selected, most)
+            return sampled(selected, most)
         of_event = self.passes[findings.edge_event]
         of_marked = np.isin(findings.edge_event, self.marked, kind="table")
         wanted = (of_event | (findings.edge_event < 0)) & (findings.mass >= sieve.least_mass)
@@ -84,11 +89,11 @@ class Depiction:
         elif sieve.edges == "changed" and len(wanted) > _SMALL_PLAN:
             wanted &= of_marked | findings.wrong
             most = min(most, _SMALL_PLAN)
-        wanted &= in_groups(findings.groups[findings.starts], self.look, self.group)
-        chosen = _some(selected, most)
+        wanted &= self.in_groups[findings.starts]
+        chosen = sampled(selected, most)
         for rank in (of_marked, findings.wrong, of_event, wanted):
             wanted[chosen] = False
-            chosen = np.append(chosen, _some(np.flatnonzero(wanted & rank), most - len(chosen)))
+            chosen = np.append(chosen, sampled(np.flatnonzero(wanted & rank), most - len(chosen)))
         return chosen
 
     def positions(self, rows: Rows) -> Values:
@@ -103,6 +108,6 @@ class Depiction:
         return start + morph * (end - start)
 
 
-def _some(edges: Rows, most: int) -> Rows:
+def sampled(rows: Rows, most: int) -> Rows:
     """At random, since the order of rows often follows the order in space."""
-    return edges if len(edges) <= most else np.random.default_rng(0).choice(edges, most, replace=False)
+    return rows if len(rows) <= most else np.random.default_rng(0).choice(rows, most, replace=False)

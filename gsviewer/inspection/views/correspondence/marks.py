@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from gsviewer.inspection.palette import rgb
+from gsviewer.inspection.palette import rgb, scale_colours
 from gsviewer.inspection.panes import Caption
-from gsviewer.inspection.views.correspondence.depiction import Depiction
+from gsviewer.inspection.views.correspondence.bodies import Body
+from gsviewer.inspection.views.correspondence.depiction import Depiction, sampled
 from gsviewer.inspection.views.correspondence.findings import Rows, Values
 from gsviewer.inspection.views.correspondence.signs import KINDS, PERSISTENT, TRANSPORTED, WRONG, Sign
-from gsviewer.inspection.views.correspondence.tints import kind_colours
+from gsviewer.inspection.views.correspondence.tints import UNMATCHED, kind_colours
 from gsviewer.rendering import Arrows, Lines, Overlay, Points
 
 MARKER = 15  # pixels across
@@ -15,6 +16,7 @@ MARKER = 15  # pixels across
 _FEW_EDGES = 400  # so few are drawn over the Gaussians, and in full strength
 _MOST_WRONG = 40  # markers
 _MOST_RINGS = 60  # more of a selection show by their colour alone
+_CROWD, _MOST_DOTS = 1_000, 6_000
 _MOST_NAMED = 6  # rows of the selection with a caption and an outline
 _ROLES = (("parent", "child"), ("parent", "merged"), ("slot", "newborn"), ("dead", ""))  # by kind and state
 _TURN = np.linspace(0, 2 * np.pi, 41)
@@ -52,6 +54,24 @@ def event_overlays(depiction: Depiction, places: Values) -> list[Overlay]:
         for kind, sign in reversed(list(enumerate(KINDS)))
         for overlay in _markers(depiction, places[kinds == kind], sign, MARKER)
     ]
+
+
+def dot_overlays(depiction: Depiction, body: Body, colours: Values) -> list[Overlay]:
+    """A capture's Gaussians are too small and faint to carry a colour, so those that matter get a dot."""
+    findings, focus = depiction.findings, depiction.focus
+    if depiction.close or len(body.rows) < _CROWD:
+        return []
+    if focus and focus.label:
+        matters = findings.flagged(focus.rows)
+    else:
+        matters = findings.dustbin >= UNMATCHED if depiction.dustbin else depiction.passes[findings.event_of]
+        matters &= depiction.in_groups
+    rows = sampled(np.flatnonzero((matters & findings.active)[body.rows]), _MOST_DOTS)
+    by_mass = depiction.dustbin and not (focus and focus.label)
+    tints = scale_colours(findings.dustbin[body.rows[rows]], 0, 1) if by_mass else colours[rows]
+    loud = depiction.dustbin or bool(focus and focus.label)
+    size = (7 if len(rows) < _MOST_RINGS else 2.6) if loud else 2.0
+    return [Points(body.gaussians.means[rows], tints, 0.9 if loud else 0.6, size, on_top=loud)]
 
 
 def event_captions(depiction: Depiction, places: Values) -> list[Caption]:

@@ -12,7 +12,7 @@ from gsjepa.progress import Progress
 from gsviewer.inspection.following import origins
 from gsviewer.inspection.opening import Opened
 from gsviewer.inspection.views.correspondence.choices import Matcher
-from gsviewer.inspection.views.correspondence.findings import Findings, groups_of
+from gsviewer.inspection.views.correspondence.findings import Findings, Mask, Rows, Values, groups_of
 from gsviewer.inspection.views.correspondence.states import Pair, lineage_of, recorded
 
 if TYPE_CHECKING:
@@ -67,4 +67,16 @@ class Matches:
         for side, partners in enumerate((origins(plan.T), origins(plan))):
             own, other = groups[findings.span(side)], np.append(groups[findings.span(1 - side)], -1)
             own[own < 0] = other[partners[own < 0]]
+            _fill_from_neighbours(
+                own, findings.means[findings.span(side)], findings.active[findings.span(side)]
+            )
         return replace(findings, groups=groups)
+
+
+def _fill_from_neighbours(groups: Rows, means: Values, active: Mask) -> None:
+    """The dead and the newborn have no edge, so they join the nearest row that has a group."""
+    from scipy.spatial import KDTree
+
+    known, unknown = active & (groups >= 0), active & (groups < 0)
+    if known.any() and unknown.any():
+        groups[unknown] = groups[known][KDTree(means[known], balanced_tree=False).query(means[unknown])[1]]

@@ -82,7 +82,12 @@ def _content(
     if mixed:
         places = [np.where(np.isnan(places[0]), places[1], places[0])]
     solid = (1,) if mixed and depiction.close else sides
-    overlays = [*marks.edge_overlays(depiction), *marks.selection_overlays(depiction, solid)]
+    colours = tints(depiction, body, by_state=mixed)
+    overlays = [
+        *marks.dot_overlays(depiction, body, colours),
+        *marks.edge_overlays(depiction),
+        *marks.selection_overlays(depiction, solid),
+    ]
     captions = marks.selection_captions(depiction, sides) if not morph else []
     for own in places:
         overlays += marks.event_overlays(depiction, own)
@@ -93,7 +98,7 @@ def _content(
         past=_past(findings, frame) if needs.past and sides == (1,) else (),
         columns={DUSTBIN: lambda: findings.dustbin[body.rows]},
         overlays=tuple(overlays),
-        colors=tints(depiction, body, by_state=mixed),
+        colors=colours,
         weights=weights,
         more_legends=_legends(depiction, mixed),
         spans={DUSTBIN: (0.0, 1.0)},

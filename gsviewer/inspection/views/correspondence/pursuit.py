@@ -40,13 +40,16 @@ class Pursuit:
         for state in (self.pairing, self.matcher, self.stress, session.frame, session.forecasting.outcome):
             state.changed.connect(self._refresh)
 
+    def reset(self) -> None:
+        """For a new scene. The matcher stays."""
+        self.matches = self.pair = self.findings = None
+        self.pairing.set(Pairing())
+        self.stress.set(None)
+        self.found.emit()
+
     def start(self) -> None:
-        opened = self._session.opened.value
-        assert opened
-        if not self.matches or self.matches.opened is not opened:
-            self.matches, self.findings = Matches(opened), None
-            self.pairing.value, self.stress.value = Pairing(), None
-            self.found.emit()
+        assert self._session.opened.value
+        self.matches = self.matches or Matches(self._session.opened.value)
         self._running = True
         self.retry()
 

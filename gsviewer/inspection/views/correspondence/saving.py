@@ -53,6 +53,7 @@ def restore(view: "CorrespondenceView", state: Mapping[str, Any]) -> None:
             _require("state", side, (choices.FRAME, choices.DIRECT, choices.COMPOSED))
     if abs(pairing.gap) >= max(view.session.length, 2):
         raise InputError(f"The saved frames are {pairing.gap} apart, which the scene is too short for.")
+    _require("method", matcher.method, choices.METHODS)
     _require("layout", arrangement.layout, choices.LAYOUTS)
     _require("choice of edges", sieve.edges, choices.EDGES)
     _require("column", order.column, range(len(COLUMNS)))

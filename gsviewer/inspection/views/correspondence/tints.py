@@ -15,7 +15,7 @@ Floats = NDArray[np.float32]
 _LUMA = np.array([0.3, 0.59, 0.11], np.float32)
 _SATURATION, _CONTRAST = 0.22, 0.36  # what an unchanged Gaussian keeps of each
 _NEAR_CONTRAST = 0.8  # in a close-up, where they are faded as well
-_UNMATCHED = 0.01  # the least dustbin mass that is coloured
+UNMATCHED = 0.01  # the least dustbin mass that is coloured
 _GHOST = 0.24  # the weight of the nearest neighbours in a close-up
 _NEIGHBOURS = 24
 
@@ -47,7 +47,7 @@ def spared(depiction: Depiction, body: Body) -> Mask:
     """(N,) the selection, and under dustbin colours whatever has none, so that the scene keeps its shape."""
     findings = depiction.findings
     rows = findings.flagged(depiction.focus.rows if depiction.focus else body.rows[:0])
-    return (rows | (findings.dustbin < _UNMATCHED) if depiction.dustbin else rows)[body.rows]
+    return (rows | (findings.dustbin < UNMATCHED) if depiction.dustbin else rows)[body.rows]
 
 
 def fades(depiction: Depiction, body: Body) -> Floats | None:

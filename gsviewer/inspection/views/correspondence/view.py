@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 from psygnal import Signal
 
-from gsjepa.forecast.routes import default_context
-from gsviewer.inspection.choices import APPEARANCE, GROUP, Notice, Selection
+from gsviewer.inspection.choices import APPEARANCE, GROUP, Notice, Options, Selection
 from gsviewer.inspection.jobs import CANCELLED
 from gsviewer.inspection.observable import Observable
 from gsviewer.inspection.panes import Pane
@@ -38,6 +37,8 @@ from gsviewer.inspection.views.correspondence.sight import Sight
 from gsviewer.inspection.views.correspondence.states import recorded, stress_scene
 from gsviewer.inspection.views.offers import Command, Demo, Export
 from gsviewer.inspection.views.view import View
+
+_ROOM_APART = 1.15  # the camera backs off by this, for the gap between the states
 
 
 class CorrespondenceView(View):
@@ -72,6 +73,7 @@ class CorrespondenceView(View):
         self.shown = False
         self._bodies: Bodies | None = None
         self._sight = Sight()
+        self._asked_frame: int | None = None
         self._listed_by: object = None
         self.pursuit.found.connect(self._adopt)
         for signal in (self.pursuit.changed, self.arrangement.changed, self.selecting.focus.changed):
@@ -80,16 +82,20 @@ class CorrespondenceView(View):
             state.changed.connect(self._relist)
         session.orbit.changed.connect(self._follow_camera)
 
+    def adopt(self, options: Options) -> None:
+        self._asked_frame = options.at if options.view == self.name else None
+        self.sieve.set(Sieve())  # an old filter would silently hide the new scene's events
+        self.arrangement.update(morph=0.0)
+        self.pursuit.reset()
+
     def enter(self) -> None:
-        session, opened = self.session, self.session.opened.value
-        assert opened
+        session, last, selection = self.session, self.session.length - 1, self.session.selection.value
         self.shown, self._sight = True, Sight.of(session.orbit.value)
-        last, selection = session.length - 1, session.selection.value
-        fresh = not self.pursuit.matches or self.pursuit.matches.opened is not opened
-        if fresh and session.frame.value == opened.context == last != default_context(session.length):
+        if last and self._asked_frame == last:
             session.notice.set(
                 Notice(f"Frame {last} is the last, so frames {last - 1} and {last} are matched.")
             )
+        self._asked_frame = None
         if selection.row is not None:
             self.selecting.expect((selection.frame, selection.row), visit=False)
             session.selection.set(Selection())
@@ -208,16 +214,24 @@ class CorrespondenceView(View):
             self.selecting.arrive()
 
     def choose_layout(self, layout: str) -> None:
-        x, y, z = self.session.orbit.value.camera(1, 1).viewmat[0, :3].tolist()
-        self.arrangement.update(layout=layout, **{"across": (x, y, z)} if layout == APART else {})
+        orbit, was_apart = self.session.orbit.value, self.arrangement.value.layout == APART
+        x, y, z = orbit.camera(1, 1).viewmat[0, :3].tolist()
+        self.arrangement.update(layout=layout, across=(x, y, z))
+        if was_apart != (layout == APART) and not self.selecting.overview:
+            self.session.orbit.set(orbit.zoomed(_ROOM_APART if was_apart else 1 / _ROOM_APART))
 
     def show_dustbin(self, shown: bool) -> None:
         if shown or self.session.look.value.colour_by == DUSTBIN:
             self.session.look.update(colour_by=DUSTBIN if shown else APPEARANCE)
 
     def count_events(self) -> None:
-        """In every frame. A figure has no timeline, so only the window asks."""
-        if self.shown and self.findings and isinstance(stops := self.stops(), range):
+        """In every frame. A figure has no timeline, so only the window asks.
+
+        Counting stands still while something is selected, so that Esc goes back and does not cancel it.
+        """
+        if self.selecting.focus.value:
+            self.census.pause()
+        elif self.shown and self.findings and isinstance(stops := self.stops(), range):
             self.census.run(stops, self.session.frame.value)
 
     def _next_layout(self) -> None:

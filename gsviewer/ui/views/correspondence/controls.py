@@ -77,4 +77,5 @@ class Controls(QWidget):
             self.morph.setValue(round(_STEPS * view.arrangement.value.morph))
         self.edges.offer(EDGES, view.sieve.value.edges)
         self.mass.display(view.sieve.value.least_mass)
+        self.lineage.setEnabled(not stressed or view.lineage_shown.value)
         self.lineage.setChecked(view.lineage_shown.value)

@@ -6,16 +6,12 @@ from functools import partial
 from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QWidget
 
+from gsviewer.inspection.views.correspondence.choices import METHODS
 from gsviewer.inspection.views.correspondence.view import CorrespondenceView
 from gsviewer.ui.controls import Chooser, button
 from gsviewer.ui.styling import label
 from gsviewer.ui.views.correspondence.inputs import Number, Switch
 
-_METHODS = {
-    "index": ("index", "Pairs row i with row i."),
-    "ot": ("ot", "Transports everything, and ignores ids."),
-    "hybrid": ("hybrid", "Fixes the pairs that share an id, and transports the rest."),
-}
 _PRESETS = {"default": "Default", "paper": "Paper"}
 _WEIGHTS = ("position", "covariance", "color", "opacity", "features", "group")
 
@@ -24,7 +20,10 @@ class MatcherPanel(QWidget):
     def __init__(self, view: CorrespondenceView) -> None:
         super().__init__()
         self._view, self._matcher = view, view.pursuit.matcher
-        self.method = Switch(_METHODS, lambda method: self._matcher.update(method=method))
+        self.method = Switch(
+            {name: (name, meaning) for name, meaning in METHODS.items()},
+            lambda method: self._matcher.update(method=method),
+        )
         self.preset = Chooser(
             "Preset",
             "Default measures noise and motion, and recognises splits and merges. Paper is appendix D.4.1.",

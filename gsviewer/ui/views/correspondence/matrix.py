@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from gsviewer.inspection.inspector import Inspector
-from gsviewer.inspection.palette import Theme, group_colour, ramp, rgb
+from gsviewer.inspection.palette import DARK, Theme, group_colour, ramp, rgb
 from gsviewer.inspection.tables import Table, number
 from gsviewer.inspection.views.correspondence.matrix import Matrix, Ranking, Window
 from gsviewer.inspection.views.correspondence.view import CorrespondenceView
@@ -65,9 +65,9 @@ class MatrixPlot(Plot):
             return "There is no match yet."
         cells = "Gaussians" if matrix.single else "Groups" if matrix.by_group else "Runs of Gaussians"
         self.caption.setText(f"{cells}. Click to {'select' if matrix.single else 'open'}.")
-        shares = matrix.shares
+        shares = matrix.shares  # on a dark ground in either theme, since yellow is lost on white
         colours = np.where(
-            shares[..., None] > 0, ramp()[(255 * np.sqrt(shares)).astype(int)], rgb(theme.field)
+            shares[..., None] > 0, ramp()[(255 * np.sqrt(shares)).astype(int)], rgb(DARK.field)
         )
         height, width = np.subtract(shares.shape, 1).tolist()
         # The dustbin's row and column stand off from the rest, and are wide enough to see.
@@ -100,7 +100,7 @@ class MatrixPlot(Plot):
             )
             item.getAxis(axis).setStyle(tickLength=0)
             if focus := self._view.selecting.focus.value:
-                shade, chosen = QColor(theme.text), matrix.cells_of(side, focus.rows)
+                shade, chosen = QColor(DARK.text), matrix.cells_of(side, focus.rows)
                 shade.setAlphaF(0.22)
                 self._bars(item, side, chosen, chosen + 1, (0, _edge(other)), [shade] * len(chosen))
         item.invertY(True)

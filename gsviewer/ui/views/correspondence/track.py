@@ -18,6 +18,7 @@ class CensusTrack(Track):
         self._later = QTimer(parent, singleShot=True, interval=_PATIENCE)
         self._later.timeout.connect(view.count_events)
         view.relisted.connect(self._count_soon)
+        view.selecting.focus.changed.connect(view.count_events)
         view.census.changed.connect(self._repaint)
         self._count_soon()
 
