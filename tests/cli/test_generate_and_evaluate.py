@@ -40,7 +40,7 @@ def test_every_world_is_written_with_its_truth(world, tmp_path):
         (["tabel5"], "no world named tabel5"),
         (["mixed", "--groups", 2], "takes no --groups"),
         (["demo", "--count", 2], "only one demo"),
-        (["--groups", 10**5, "--per-group", 10**5], "at most"),
+        (["--groups", 10**5, "--per-group", 10**5, "-o", "huge.gstraj"], "at most"),
         (["--count", 2, "-o", "."], "not a new or empty folder"),
         ([], "exists already"),
     ],
