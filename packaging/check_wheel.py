@@ -16,7 +16,7 @@ def check(folder: Path) -> None:
     site = folder / "site"
 
     def run(*command: str | Path) -> str:
-        environment = os.environ | {"PYTHONPATH": str(site)}
+        environment = os.environ | {"PYTHONPATH": str(site), "XDG_DATA_HOME": str(folder / "share")}
         return subprocess.check_output(command, cwd=folder, env=environment, text=True)
 
     run(sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "--wheel-dir", folder, ROOT)
@@ -34,6 +34,9 @@ def check(folder: Path) -> None:
     assert errors["direct"] < errors["static"], f"the wheel's model predicts nothing: {errors}"
     run(site / "bin/gsviewer", "render", *route, "-o", "demo.png")
     assert (folder / "demo.png").read_bytes().startswith(b"\x89PNG")
+    if sys.platform == "linux":
+        run(site / "bin/gsviewer", "desktop")
+        assert list(folder.glob("share/icons/**/gsviewer.svg")), "the wheel lacks its icon"
     print(f"{wheel.name} compares and renders outside the checkout.")
 
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -54,7 +53,7 @@ def render(
         )
     if parts not in PARTS:
         raise InputError(f"There are no parts named {parts!r}; choose from {', '.join(PARTS)}.")
-    with on_terminal(options) as (inspector, progress), ExitStack() as widgets:
+    with on_terminal(options) as (inspector, progress):
         if camera is not None:
             inspector.navigation.look_through_named(camera)
         shot = Shot(pixels or usual_size(inspector, suffix), parts, rate)
@@ -66,8 +65,12 @@ def render(
         if suffix in (".svg", ".csv") and not _matching(offered, suffix, what):
             from gsviewer.ui.plot_files import plot_exports, unseen_panels
 
-            offered += plot_exports(widgets.enter_context(unseen_panels(inspector, progress)))
+            panels = unseen_panels(inspector)
+            offered += plot_exports(panels)
         export, report = _chosen(offered, suffix, what), Report.of(inspector)
+        if export.prepare:
+            export.prepare()
+            inspector.session.jobs.wait(progress)
         assert inspector.session.opened.value
         write(export, inspector.session.opened.value, path, progress)
     print_report(report)
@@ -81,7 +84,10 @@ def _matching(offered: Sequence["Export"], suffix: str, what: str | None) -> lis
 
 
 def _chosen(offered: Sequence["Export"], suffix: str, what: str | None) -> "Export":
-    if found := _matching(offered, suffix, what):
+    found = _matching(offered, suffix, what)
+    if suffix == ".svg" and what is None and len(found) > 1:
+        raise InputError(f"Choose a plot with --what: {', '.join(repr(export.title) for export in found)}.")
+    if found:
         return found[0]
     kind = suffix or "a folder"
     if titles := [repr(export.title) for export in offered if export.suffix == suffix]:

@@ -6,10 +6,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 import gsjepa
 import gsjepa.io
 from gsjepa.errors import InputError
-from gsjepa.forecast.routes import default_context
+from gsjepa.forecast.routes import default_context, default_partition
 from gsjepa.progress import Progress
 from gsviewer.inspection.demo import Demo
 from gsviewer.inspection.fitting import fitted
@@ -17,10 +19,13 @@ from gsviewer.inspection.following import Follower
 from gsviewer.inspection.preferences import recall
 from gsviewer.inspection.upright import guess_up
 from gsviewer.rendering import UP_AXES, Orbit
+from gsviewer.rendering.arrays import as_numpy
 
 if TYPE_CHECKING:
     from gsjepa import Gaussians, Tracker, Trajectory
     from gsjepa.io import View as DatasetCamera
+
+_SAMPLE = 20_000
 
 TOYBOX = Demo(
     "toybox", "Toy box", "Five toys that fly, swim, tumble, spin and sway, forecast along two routes."
@@ -49,7 +54,7 @@ class Opened:
 
 
 def open_scene(source: Any, at: int | None, up: str | None, progress: Progress) -> Opened:
-    """`source` is whatever `gsjepa.open` takes, a `Trajectory`, `Gaussians`, a `Demo`, or None for the toys."""
+    """`source` is whatever `gsjepa.open` takes, a `Trajectory`, `Gaussians`, a `Demo` or None."""
     if isinstance(source, Opened):
         return source if at is None else replace(source, context=at)
     scene, source, usual = _read(TOYBOX if source is None else source)
@@ -63,9 +68,8 @@ def open_scene(source: Any, at: int | None, up: str | None, progress: Progress) 
     frame = _first_usable(scene, at)
     remembered = recall("up", str(source)) if isinstance(source, Path) else None
     up = up or (remembered if remembered in UP_AXES else None) or scene.up or guess_up(frame)
-    shown = slice(None) if frame.active.all() else frame.active
     tracker = gsjepa.Tracker(scene)
-    home = fitted(Orbit(up=up), frame.means[shown], frame.scales[shown])
+    home = fitted(Orbit(up=up), *_extent(scene, frame, at))
     cameras = tuple(gsjepa.io.dataset_views(source)) if isinstance(source, Path | tuple) else ()
     return Opened(scene, source, tracker, Follower(scene, tracker), at, home, frame.notes, cameras)
 
@@ -87,6 +91,20 @@ def _read(source: Any) -> tuple["Trajectory", Any, int | None]:
     if isinstance(source, str | os.PathLike):
         return scene, Path(os.path.realpath(os.path.expanduser(source))), None  # noqa: PTH111 - as in gsjepa.open
     return scene, tuple(path.absolute() for path in list_frames(source).frames), None
+
+
+def _extent(scene: "Trajectory", frame: "Gaussians", at: int) -> tuple[Any, Any]:
+    """A sample of the means and scales of `frame`, and of the frame where the usual route from `at` ends."""
+    frames = [frame]
+    with suppress(InputError):
+        frames.append(scene[min(at + sum(default_partition(len(scene), at)), len(scene) - 1)])
+    means, scales = [], []
+    for each in frames:
+        rows = each.active.nonzero()[:, 0]
+        rows = rows[:: len(rows) // _SAMPLE + 1]
+        means.append(as_numpy(each.means[rows]))
+        scales.append(as_numpy(each.scales[rows]))
+    return np.concatenate(means), np.concatenate(scales)
 
 
 def _first_usable(scene: "Trajectory", at: int) -> "Gaussians":

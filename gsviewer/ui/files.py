@@ -82,8 +82,9 @@ class Files:
 
     def write(self, export: Export, path: Path) -> None:
         session = self._inspector.session
-        assert session.opened.value
-        work = partial(write, export, session.opened.value, path)
+        opened = session.opened.value
+        assert opened
+        work = partial(write, export, opened, path)
 
         def done(_: object) -> None:
             self._written = path
@@ -94,13 +95,23 @@ class Files:
         def failed(problem: str) -> None:
             session.complain(f"Cancelled; {path} was not written." if problem == CANCELLED else problem)
 
-        if export.background:
+        def write_when_idle() -> None:
+            if not session.jobs.busy:
+                session.jobs.changed.disconnect(write_when_idle)
+                if session.opened.value is not opened:
+                    failed(CANCELLED)
+                    return
+                try:
+                    done(work(silent))
+                except InputError as error:
+                    failed(str(error))
+
+        if export.prepare:
+            export.prepare()
+            session.jobs.changed.connect(write_when_idle)
+            write_when_idle()
+        else:
             self._idle_lane().submit(work, done, failed, f"Writing {path.name}")
-            return
-        try:
-            done(work(silent))
-        except InputError as error:
-            failed(str(error))
 
     def _remember(self, path: Path) -> None:
         self._idle_lane().submit(lambda _: remember_file(path), lambda _: None, lambda _: None)

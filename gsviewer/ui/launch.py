@@ -56,7 +56,7 @@ def open_window(options: Options, files: Sequence[str] | None = None) -> Window:
 
 
 def run_window(options: Options, block: bool | None = None, files: Sequence[str] | None = None) -> Window:
-    """Returns when the window has closed; with `block` false, or None under an event loop or IPython, at once.
+    """Returns when the window has closed; at once if `block` is false, or None under another event loop.
 
     While it blocks, options that cannot be met close the window and raise `InputError`.
     """
@@ -78,7 +78,7 @@ def run_window(options: Options, block: bool | None = None, files: Sequence[str]
 
 @contextmanager
 def own_event_loop() -> Iterator[None]:
-    """Ctrl+C, which Qt would ignore, ends the program, and an error in a widget reaches the window's dialog."""
+    """Ctrl+C, which Qt would ignore, ends the program, and errors in widgets reach the window's dialog."""
 
     def log(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
         logging.getLogger("gsviewer").error("Unexpected error", exc_info=(kind, error, trace))

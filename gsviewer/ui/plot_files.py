@@ -1,13 +1,10 @@
 """A view's plots as SVG, and their numbers as CSV."""
 
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QBuffer, QRect, QSize, Qt
-from PySide6.QtGui import QPainter
+from PySide6.QtCore import QBuffer, QRect, QSize
+from PySide6.QtGui import QPainter, QShowEvent
 from PySide6.QtWidgets import QApplication
 
 from gsjepa.atomic import atomic_write
@@ -18,45 +15,34 @@ from gsviewer.inspection.inspector import Inspector
 from gsviewer.inspection.views.offers import Export
 from gsviewer.ui.plots import Plot
 from gsviewer.ui.styling import APPLICATION
-from gsviewer.ui.views import PANELS
 from gsviewer.ui.views.panels import Panels
+from gsviewer.ui.workspace import panels_of
 
 _SIZE = QSize(640, 400)
 
 
-def plots_of(panels: Panels) -> list[Plot]:
-    return [
+def plot_exports(panels: Panels) -> list[Export]:
+    plots = [
         plot for it in panels.widgets for plot in ([it] if isinstance(it, Plot) else it.findChildren(Plot))
     ]
-
-
-def plot_exports(panels: Panels) -> list[Export]:
     return [
-        Export(plot.title, suffix, partial(write, plot), background=False)
-        for plot in plots_of(panels)
+        Export(plot.title, suffix, partial(write, plot), partial(_ask_for_figures, plot))
         for suffix, write in ((".svg", _write_svg), (".csv", _write_numbers))
+        for plot in sorted(plots, key=lambda plot: plot.title)
     ]
 
 
-@contextmanager
-def unseen_panels(inspector: Inspector, progress: Progress) -> Iterator[Panels]:
+def unseen_panels(inspector: Inspector) -> Panels:
     """The widgets of a view that has no window. They need no display."""
     if QApplication.instance() is None:
-        os.environ["QT_QPA_PLATFORM"] = "offscreen"
-        QApplication([APPLICATION])
-    view = inspector.view.value
-    panels = PANELS[view.name](view, inspector) if view.name in PANELS else Panels()
-    for widget in panels.widgets:
-        widget.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
-        widget.show()
-    try:
-        for plot in plots_of(panels):
-            plot.redraw()  # it may ask for figures that nothing else needs
-        inspector.session.jobs.wait(progress)
-        yield panels
-    finally:
-        for widget in panels.widgets:
-            widget.hide()
+        QApplication([APPLICATION, "-platform", "offscreen"])
+    return panels_of(inspector)
+
+
+def _ask_for_figures(plot: Plot) -> None:
+    """A plot computes nothing until it is looked at."""
+    plot.showEvent(QShowEvent())
+    plot.redraw()
 
 
 def _write_numbers(plot: Plot, path: Path, progress: Progress) -> None:

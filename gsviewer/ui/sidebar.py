@@ -49,6 +49,8 @@ class Sidebar(QScrollArea):
 
     def _refresh(self) -> None:
         self._later.stop()
+        if self.parent() and self.isHidden():  # the view has a sidebar of its own
+            return
         view, opened = self._inspector.view.value, self._inspector.session.opened.value
         tables = view.tables() if opened else ()
         self.summary.setText(view.summary() if opened else "No scene is open yet.")

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QAction, QShowEvent
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import (
     QFrame,
     QGridLayout,
@@ -19,7 +19,7 @@ from PySide6.QtWidgets import (
 from gsviewer.inspection.inspector import Inspector
 from gsviewer.inspection.preferences import recent_files
 from gsviewer.inspection.saved_view import DEMOS
-from gsviewer.ui.styling import icon, label, tooltip
+from gsviewer.ui.styling import icon, label, spread_palette, tooltip
 
 _COLUMN = 400
 
@@ -35,10 +35,10 @@ class StartScreen(QScrollArea):
         self.demos: list[Card] = []
         self.recent: list[Card] = []
 
-    def showEvent(self, event: QShowEvent) -> None:
-        """It is built anew each time, so it costs nothing at start-up and its files are current."""
+    def rebuild(self) -> None:
+        """Just before each showing, so that it costs nothing at start-up and its files are current."""
         open_ = self._inspector.open
-        self.setWidget(page := QWidget())
+        page = QWidget()
         self.demos = [Card(demo.title, demo.meaning, partial(open_, demo)) for demo in DEMOS.values()]
         self.recent = [
             Card(path.name, str(path.parent), partial(open_, path), brief=True) for path in recent_files()
@@ -59,9 +59,8 @@ class StartScreen(QScrollArea):
         for edge in (0, 3):
             grid.setColumnStretch(edge, 1)
             grid.setRowStretch(edge, 1 + edge // 3)
-        for widget in (page, *page.findChildren(QWidget)):
-            widget.setPalette(self.palette())
-        self.demos[0].setFocus()
+        spread_palette(page, self._inspector.session.look.value.theme)
+        self.setWidget(page)
 
     def _heading(self) -> QHBoxLayout:
         (logo := label()).setPixmap(icon().pixmap(QSize(64, 64), self.devicePixelRatioF()))
@@ -93,12 +92,14 @@ class Card(QPushButton):
         self.setToolTip(tooltip(meaning))
         self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         self.clicked.connect(lambda: pressed())
-        short = partial(self.fontMetrics().elidedText, mode=Qt.TextElideMode.ElideMiddle, width=_COLUMN - 24)
         self._lines = QVBoxLayout(self)
         self._lines.setContentsMargins(12, 6, 12, 6)
         self._lines.setSpacing(1)
-        self._lines.addWidget(label(short(title), "heading"))
-        self._lines.addWidget(label(short(meaning) if brief else meaning, "faint", wrap=not brief))
+        self._lines.addWidget(label(self._shortened(title), "heading"))
+        self._lines.addWidget(label(self._shortened(meaning) if brief else meaning, "faint", wrap=not brief))
+
+    def _shortened(self, text: str) -> str:
+        return self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, _COLUMN - 24)
 
     def sizeHint(self) -> QSize:
         wrapped = self._lines.totalHeightForWidth(_COLUMN)

@@ -23,6 +23,7 @@ QToolTip {{ background: {field}; color: {text}; border: 1px solid {line}; paddin
 QSplitter::handle {{ background: {line}; }}
 QDialog, QDialog QScrollArea > QWidget > QWidget {{ background: {window}; }}
 QListWidget, QPlainTextEdit {{ background: {field}; color: {text}; border: 1px solid {line}; }}
+QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
 QListWidget::item {{ padding: 3px; }}
 QTableView:focus {{ selection-background-color: {accent}; selection-color: {canvas}; }}
 QLabel, QCheckBox {{ color: {text}; }}
@@ -62,6 +63,21 @@ def system_theme() -> Theme:
 
 
 def apply_theme(window: QWidget, theme: Theme) -> None:
+    if QApplication.applicationName() == APPLICATION:  # somebody else's is not ours to restyle
+        QApplication.setPalette(_palette(theme))
+    window.setStyleSheet("")  # a style sheet puts old palettes back when it is replaced
+    spread_palette(window, theme)
+    window.setStyleSheet(_SHEET.format(**vars(theme)))
+
+
+def spread_palette(parent: QWidget, theme: Theme) -> None:
+    """A style sheet keeps a palette from reaching children by itself."""
+    palette = _palette(theme)
+    for widget in (parent, *parent.findChildren(QWidget)):
+        widget.setPalette(palette)
+
+
+def _palette(theme: Theme) -> QPalette:
     role = QPalette.ColorRole
     palette = QPalette(QColor(theme.field), QColor(theme.window))
     for roles, colour in (
@@ -75,13 +91,7 @@ def apply_theme(window: QWidget, theme: Theme) -> None:
             palette.setColor(each, QColor(colour))
     for each in (role.WindowText, role.Text, role.ButtonText):
         palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(theme.faint))
-    if QApplication.applicationName() == APPLICATION:  # somebody else's is not ours to restyle
-        QApplication.setPalette(palette)
-    # A style sheet keeps a palette from reaching children, and puts old ones back when it is replaced.
-    window.setStyleSheet("")
-    for widget in (window, *window.findChildren(QWidget)):
-        widget.setPalette(palette)
-    window.setStyleSheet(_SHEET.format(**vars(theme)))
+    return palette
 
 
 def tooltip(text: str) -> str:

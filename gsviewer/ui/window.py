@@ -4,7 +4,15 @@ import logging
 
 from PySide6.QtCore import QByteArray, QEvent, QSize, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
-from PySide6.QtWidgets import QAbstractButton, QAbstractSlider, QMainWindow, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractSlider,
+    QComboBox,
+    QMainWindow,
+    QTabBar,
+    QVBoxLayout,
+    QWidget,
+)
 
 from gsviewer.inspection.inspector import Inspector
 from gsviewer.inspection.palette import Theme
@@ -17,19 +25,15 @@ from gsviewer.ui.menus import Menus
 from gsviewer.ui.sidebar import Sidebar
 from gsviewer.ui.start import StartScreen
 from gsviewer.ui.status import NoticeBar, StatusBar
-from gsviewer.ui.styling import apply_theme, icon
+from gsviewer.ui.styling import apply_theme, icon, spread_palette
 from gsviewer.ui.toolbar import Toolbar
 from gsviewer.ui.transport import Transport
-from gsviewer.ui.views import PANELS
 from gsviewer.ui.views.panels import Panels
-from gsviewer.ui.workspace import Workspace
+from gsviewer.ui.workspace import Workspace, panels_of
 
 _SIZE = QSize(1560, 880)
 _FRAME = QSize(4, 36)  # room for the title bar and borders
-_OWN_KEYS = {
-    QAbstractSlider: (Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Home, Qt.Key.Key_End),
-    QAbstractButton: (Qt.Key.Key_Space,),
-}
+_SIDEWAYS = (Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Home, Qt.Key.Key_End)
 
 
 class Window(QMainWindow):
@@ -67,6 +71,7 @@ class Window(QMainWindow):
         session.jobs.changed.connect(self._warm_up_when_idle)
         inspector.view.changed.connect(self._show_panels)
         self._show_panels()
+        self._show_theme()
         self.reset_layout()
         self.workspace.choose(recall("window", "sizes"))
         if isinstance(geometry := recall("window", "geometry"), str):
@@ -81,11 +86,11 @@ class Window(QMainWindow):
         if shown == self.start.isHidden():
             if shown:
                 self.inspector.playback.playing.set(False)
+                self.start.rebuild()
             for widget in (self.workspace, self.transport):
                 widget.setVisible(not shown)
             self.start.setVisible(shown)
-            if not shown:
-                self.canvas.setFocus()
+            (self.start.demos[0] if shown else self.canvas).setFocus()
         self.menus.refresh()
 
     def ask_to_export(self) -> None:
@@ -124,16 +129,14 @@ class Window(QMainWindow):
     def _show_panels(self) -> None:
         view = self.inspector.view.value
         if view.name not in self.panels:
-            made = self.panels[view.name] = (
-                PANELS[view.name](view, self.inspector) if view.name in PANELS else Panels()
-            )
+            made = self.panels[view.name] = panels_of(self.inspector)
             self.workspace.add_panels(made)
             if made.side:
                 self.sidebar.panels.addWidget(made.side)
             if made.controls:
                 self.transport.rows.insertWidget(0, made.controls)
-            self._theme = None
-            self._show_theme()
+            for widget in made.widgets:
+                spread_palette(widget, self.inspector.session.look.value.theme)
         for name, panels in self.panels.items():
             for widget in filter(None, (panels.side, panels.below, panels.controls)):
                 widget.setVisible(name == view.name)
@@ -151,12 +154,10 @@ class Window(QMainWindow):
             self.setWindowTitle(f"{opened.scene.name} - gsviewer".replace("[*]", "[*][*]"))
 
     def event(self, event: QEvent) -> bool:
-        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride:
-            # The control that has the focus keeps the keys that work it.
-            for kind, keys in _OWN_KEYS.items():
-                if isinstance(self.focusWidget(), kind) and event.key() in keys:
-                    event.accept()
-                    return True
+        asked = event.type() == QEvent.Type.ShortcutOverride
+        if asked and isinstance(event, QKeyEvent) and _works(self.focusWidget(), event):
+            event.accept()
+            return True
         return super().event(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -180,3 +181,12 @@ class Window(QMainWindow):
         remember("window", "geometry", geometry)
         remember("window", "sizes", self.workspace.chosen)
         self.closed.emit()
+
+
+def _works(control: QWidget | None, press: QKeyEvent) -> bool:
+    """The control that has the focus keeps the keys that work it from the menus."""
+    if isinstance(control, QAbstractButton):
+        return press.key() == Qt.Key.Key_Space or (control.autoExclusive() and press.key() in _SIDEWAYS)
+    if isinstance(control, QComboBox):
+        return press.text().isalpha() and not press.modifiers()
+    return isinstance(control, QAbstractSlider | QTabBar) and press.key() in _SIDEWAYS

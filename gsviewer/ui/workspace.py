@@ -5,9 +5,17 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
 
+from gsviewer.inspection.inspector import Inspector
+from gsviewer.ui.views import PANELS
 from gsviewer.ui.views.panels import Panels
 
 _SIDE = 48  # digits of the font
+
+
+def panels_of(inspector: Inspector) -> Panels:
+    """New widgets for the view that is shown."""
+    view = inspector.view.value
+    return PANELS[view.name](view, inspector) if view.name in PANELS else Panels()
 
 
 class Workspace(QSplitter):

@@ -26,4 +26,5 @@ class Export:
     title: str  # such as "Events"
     suffix: str  # such as ".csv"
     write: Callable[[Path, Progress], object]  # atomically
-    background: bool = True  # False where `write` needs widgets
+    # Of a widget: starts the work that it needs. `write` then runs on the GUI thread, once all work is done.
+    prepare: Callable[[], object] | None = None

@@ -79,7 +79,7 @@ def test_a_saved_forecast_opens_with_its_ids_and_frame_numbers(command, folder, 
 
 
 def test_a_plot_is_written_as_shapes_and_words_with_no_display(folder, tmp_path, python):
-    words = ["gsviewer", "render", str(folder), *map(str, ROUTE), "-o", "plot.svg"]
+    words = ["gsviewer", "render", str(folder), *map(str, ROUTE), "--what", "horizon", "-o", "plot.svg"]
     done = python(f"import sys, gsviewer.cli; sys.argv = {words}; gsviewer.cli.main()", tmp_path)
     assert done.returncode == 0, done.stderr
     tags = [element.tag.partition("}")[2] for element in ElementTree.parse(tmp_path / "plot.svg").iter()]

@@ -59,7 +59,7 @@ def test_the_window_exports_and_is_left_as_it_was(opened, folder, tmp_path, answ
     for words, name in (
         ("Picture", "run-0.5"),
         ("route  (GIF)", "route"),
-        ("(SVG)", "plot"),
+        ("horizon  (SVG)", "plot"),
         ("PLY", "plys"),
     ):
         export(window, words, (500, 300))
@@ -120,14 +120,19 @@ def test_every_control_is_reached_by_tab_and_every_key_is_on_the_sheet(opened, b
     for _ in range(120):
         qtbot.keyClick(window.focusWidget(), Qt.Key.Key_Tab)
         reached.add(window.focusWidget())
+    # The arrow keys move within a row of exclusive buttons.
+    rows = {it.parent() for it in reached if isinstance(it, QAbstractButton) and it.autoExclusive()}
+    reached |= {it for row in rows for it in row.findChildren(QAbstractButton) if it.autoExclusive()}
     kinds = QAbstractButton, QAbstractSpinBox, QComboBox, QAbstractSlider
     controls = {it for kind in kinds for it in window.findChildren(kind) if it.isVisible() and it.isEnabled()}
     missed = [
         it for it in controls - reached if not it.inherits("QScrollBar") and it.parent() is not window.toolbar
     ]
-    assert not [it for it in missed if not it.parent().inherits("QTabBar")]
+    assert not [it.accessibleName() or it.text() for it in missed if not it.parent().inherits("QTabBar")]
     keys = [
-        it.shortcut().toString() for it in window.findChildren(QAction) if it.isEnabled() and it.shortcut()
+        it.shortcut().toString()
+        for it in window.findChildren(QAction)
+        if it.isEnabled() and it.shortcut().count()
     ]
     assert len(keys) == len(set(keys))
     qtbot.keyClick(window.canvas, Qt.Key.Key_F1)
@@ -177,5 +182,6 @@ def test_a_picture_shows_itself_in_a_notebook(bodies):
 
     frame = bodies()[0]
     picture = gsviewer.render(frame, gsviewer.rendering.Orbit.framing(frame.means).camera(60, 40))
+    gsviewer.rendering.shutdown()
     shown = DisplayFormatter().format(picture)[0]["image/png"]
     np.testing.assert_array_equal(Image.open(io.BytesIO(shown)), picture.rgb)
