@@ -10,9 +10,12 @@ class Column:
     meaning: str  # the tooltip of its heading and its numbers
     unit: str = ""
     bar: bool = False  # drawn with a bar, relative to the column's largest value
+    small: float = 1e-3  # lesser numbers are written with an exponent
 
     def text(self, value: str | float) -> str:
-        return value if isinstance(value, str) else number(value) + self.unit * math.isfinite(value)
+        return (
+            value if isinstance(value, str) else number(value, self.small) + self.unit * math.isfinite(value)
+        )
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,7 @@ class Table:
         return [list(map(Column.text, self.columns, row.cells)) for row in self.rows[:most]]
 
 
-def number(value: float) -> str:
+def number(value: float, small: float = 1e-3) -> str:
     """Whole numbers in full, others to three significant digits."""
     if isinstance(value, int):
         return f"{value:,}"
@@ -48,7 +51,7 @@ def number(value: float) -> str:
         return "0"
     if abs(value) >= 100:
         return f"{value:,.0f}" if abs(value) < 1e7 else f"{value:.2e}"
-    return f"{value:#.3g}".rstrip(".") if abs(value) >= 1e-3 else f"{value:.1e}".replace("e-0", "e-")
+    return f"{value:#.3g}".rstrip(".") if abs(value) >= small else f"{value:.1e}".replace("e-0", "e-")
 
 
 GROUP = Column(
