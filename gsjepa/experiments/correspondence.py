@@ -25,7 +25,7 @@ CHOICES = (
     "Four groups lie about the corners of a tetrahedron at +-0.5, spread by 0.25; scales are 0.04 to 0.1.",
     "A split draws two children from its parent, 1.6 times smaller. A merge has two neighbours' moments.",
     "Severity counts the rows that split, merge, die or are born. At most the 6 reserved slots are born.",
-    "A mixed trial has a quarter of that count, and at least one, of each event.",
+    "A mixed trial has a quarter of that count, rounded up, of each event.",
     "A slot lies where its row will appear, and that row keeps its id. That edge is true lineage.",
     "Table 4 averages the three severities, and its discrepancy all six conditions.",
     "Event F1 is the mean of birth and death F1, as in the paper.",

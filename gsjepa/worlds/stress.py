@@ -47,7 +47,7 @@ def stress_pair(
     )
     affected = max(1, round(severity * ACTIVE))
     if condition == "mixed":
-        counts = [max(1, round(affected / 4))] * 4
+        counts = [(affected + 3) // 4] * 4
     else:
         counts = [affected * (condition == kind) for kind in CONDITIONS[1:5]]
         counts[1] = (counts[1] + 1) // 2

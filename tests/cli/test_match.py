@@ -16,7 +16,7 @@ def run(*arguments):
 
 @pytest.fixture
 def pair(tmp_path):
-    gsjepa.save(stress_pair(severity=0.4), tmp_path / "pair.gstraj")
+    gsjepa.save(stress_pair(), tmp_path / "pair.gstraj")
     return tmp_path / "pair.gstraj"
 
 

@@ -45,7 +45,7 @@ def test_a_densified_sequence_keeps_its_own_motion(capture):
 
 
 def test_the_stress_test_has_every_event_and_dropout_hides_only_ids():
-    (a, b), (_, hidden) = stress_pair(severity=0.4), stress_pair(severity=0.4, dropout=0.5)
+    (a, b), (_, hidden) = stress_pair(), stress_pair(dropout=0.5)
     assert (len(a), int(a.active.sum())) == (30, 24)
     assert events_between(a, b).counts() == {"split": 2, "merge": 2, "birth": 2, "death": 2}
     assert torch.equal(b.means, hidden.means) and (hidden.ids < 0).sum() > (b.ids < 0).sum() == 6
