@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 
@@ -16,11 +18,8 @@ def test_a_sequence_opens_on_its_comparison(inspect, bodies):
     assert truth.std() > 10 and np.abs(composed - truth).max() <= 2 and np.abs(direct - truth).max() <= 2
 
 
-def test_the_tables_point_to_a_planted_fault(inspect, bodies, faulty):
-    groups, errors = inspect(bodies(), faulty, at=3, partition=(1, 1, 2)).view.value.tables()
-    label, _, angle, shift = groups.rows[0].cells
-    assert (label, angle, shift) == (1, pytest.approx(20, abs=1e-3), pytest.approx(0.2, abs=1e-5))
-    assert all(row.cells[1] < 1e-5 for row in groups.rows[1:])
+def test_the_errors_are_listed_beside_the_baselines(inspect, bodies, faulty):
+    _, errors = inspect(bodies(), faulty, at=3, partition=(1, 1, 2)).view.value.tables()
     by_name = {row.cells[0]: row.cells[1] for row in errors.rows}
     assert by_name["Static"] == pytest.approx(4 * (0 + 0.02 + 0.05) / 3, rel=1e-4)
     assert by_name["Const. velocity"] < 1e-5 < by_name["Direct"] < by_name["Composed"]
@@ -74,3 +73,85 @@ def test_one_frame_shows_and_says_what_a_forecast_needs(inspect, bodies):
     inspector = inspect(bodies()[0])
     assert inspector.view.value.name == "scene" and inspector.stage.exposure.value.pictures[0].rgb.std() > 10
     assert "open a sequence" in inspector.view.value.summary()
+
+
+def test_a_new_route_shows_its_end_first_and_the_newest_request_wins(inspect, bodies, faulty):
+    inspector = inspect(bodies(), faulty, at=3, partition=(4,))
+    forecasting, seen = inspector.session.forecasting, []
+    forecasting.outcome.changed.connect(lambda: seen.append(forecasting.outcome.value.comparison))
+    for route in ((1, 1), (1, 2), (1, 1, 2)):
+        forecasting.request.update(partition=route)
+    inspector.session.jobs.wait()
+    assert [[step.horizon for step in comparison.steps] for comparison in seen] == [[4], [1, 2, 4]]
+    assert seen[0].composed.means.equal(gsjepa.compare(faulty, bodies(), 3, (1, 1, 2)).composed.means)
+
+
+@pytest.mark.parametrize("fault", ["raised ZeroDivisionError", "NaN"])
+def test_a_fault_in_a_users_model_is_shown_and_survived(inspect, bodies, fault):
+    class Broken:
+        context = 2
+
+        def encode(self, history):
+            return None
+
+        def advance(self, state, source, steps):
+            return gsjepa.Step(
+                state, source.replace(means=source.means * (np.nan if fault == "NaN" else 1 / 0))
+            )
+
+    inspector = inspect(bodies())
+    for model, failed in ((Broken(), True), ("static", False)):
+        inspector.session.forecasting.choose_model(model)
+        inspector.session.jobs.wait()
+        message = inspector.stage.exposure.value.scenery.drawings[0].pane.message
+        assert (fault in message and "Broken" in message) == failed
+
+
+def test_two_models_stand_side_by_side(inspect, bodies, faulty):
+    inspector = inspect(bodies(), faulty, against="static", at=3, partition=(2, 2))
+    assert [title for title, _ in titles(inspector)] == ["Faulty", "static", "Truth"]
+    ours, theirs, errors = inspector.view.value.tables()
+    assert ours.rows[0].cells[3] == pytest.approx(10, abs=1e-3) and theirs.rows[0].cells[3] == 0
+    assert len(errors.rows) == 7 and inspector.view.value.summary().startswith("static is")
+
+
+def test_the_papers_pair_opens_from_its_demo_and_goes_with_it(inspect, bodies):
+    inspector = inspect(bodies())
+    for source, shown in (
+        (inspector.view.value.demos[0], ["paper", "paper-endpoint"]),
+        (bodies(), ["Direct", "Composed"]),
+    ):
+        inspector.open(source)
+        inspector.session.jobs.wait()
+        assert [title for title, _ in titles(inspector)] == [*shown, "Truth"]
+    assert inspector.session.forecasting.request.value.model.name == "constant-velocity"
+
+
+def test_saved_forecasts_in_other_rows_get_the_same_overlays(inspect, bodies, faulty, tmp_path):
+    made, paths = gsjepa.compare(faulty, bodies(), 3, (2, 2)), {}
+    for route in ("direct", "composed"):
+        shuffled = getattr(made, route)[np.random.default_rng(0).permutation(120)]
+        gsjepa.save(
+            shuffled.replace(ids=None, groups=None), paths.setdefault(route, tmp_path / f"{route}.ply")
+        )
+    inspector = inspect(bodies(), None, at=3, partition=(2, 2), colour_by="disagreement", **paths)
+    assert titles(inspector) == [("Direct", "+4"), ("Composed", "2+2"), ("Truth", "frame 7")]
+    label, _, _, angle, shift, _ = inspector.view.value.tables()[0].rows[0].cells
+    assert (label, angle, shift) == (1, pytest.approx(10, abs=0.01), pytest.approx(0.1, abs=1e-4))
+    assert inspector.stage.scenery.drawings[0].overlays
+    alone = inspect(bodies(), None, at=6, direct=paths["direct"])
+    assert titles(alone) == [("Direct", "+1"), ("Truth", "frame 7")]
+    assert "--partition" in alone.session.notice.value.text and "Routes" not in alone.view.value.summary()
+
+
+def test_the_views_state_comes_back_through_json(inspect, bodies, faulty):
+    view = inspect(
+        bodies(), faulty, layout="direct-composed", magnify=5, colour_by="route-distance"
+    ).view.value
+    view.display.update(held=True)
+    view.session.jobs.wait()
+    other = inspect(bodies()).view.value
+    other.restore(json.loads(json.dumps(view.state())))
+    assert other.state() == view.state() and other.state()["scales"]["route-distance"] > 0
+    with pytest.raises(gsjepa.InputError, match="layout"):
+        other.restore({"layout": "diagonal"})

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 _BASELINE_DASHES = {"static": (1, 2), "constant_velocity": (), "constant_acceleration": (4, 2)}
 _SECOND = (3, 2)
+_THIN = 1.2
 _HORIZON = "frames ahead"
 _MOST_COLUMNS = 40
 
@@ -27,7 +28,7 @@ class Curve:
     points: tuple[tuple[float, float], ...]
     colour: str
     dashes: tuple[int, ...] = ()
-    strong: bool = True
+    width: float = 2
 
 
 @dataclass(frozen=True)
@@ -64,29 +65,29 @@ class HeatMap:
 
 
 def error_chart(contenders: Sequence[Contender], group: int | None, theme: Theme) -> Chart:
-    """Of the selected group, or else of the whole scene beside its baselines."""
     first = contenders[0]
     if not any(step.fde for step in first.comparison.steps):
         return Chart(
             _HORIZON, empty="There is no truth on this route. Shorten it, or choose an earlier context frame."
         )
-    place, curves = _place(first, group), []
+    curves, steps = [], first.comparison.steps
     for it in contenders:
         for route in it.routes:
-            points = tuple(
-                (step.horizon, step.fde[route] if place is None else float(step.group_fde[route][place]))
-                for step in it.comparison.steps
-                if step.fde and step.group_fde
+            points = tuple((step.horizon, step.fde[route]) for step in it.comparison.steps if step.fde)
+            name, dashes = forecast_name(it, route, len(contenders) > 1), () if it is first else _SECOND
+            # The direct route is wider, so that it shows from under a composed one that agrees with it.
+            curves.append(
+                Curve(name, points, route_colour(route, theme), dashes, 4 if route == "direct" else 2)
             )
-            name = forecast_name(it, route, len(contenders) > 1) + f", group {group}" * (place is not None)
-            curves.append(Curve(name, points, route_colour(route, theme), () if it is first else _SECOND))
-    for key, dashes in _BASELINE_DASHES.items() if place is None else ():
+    for key, pattern in _BASELINE_DASHES.items():
+        points = tuple((step.horizon, step.baseline_fde[key]) for step in steps if key in step.baseline_fde)
+        curves += [Curve(BASELINES[key][0], points, theme.faint, pattern, _THIN)] if points else []
+    if group is not None and (place := _place(first, group)) is not None:
+        route = first.routes[-1]
         points = tuple(
-            (step.horizon, step.baseline_fde[key])
-            for step in first.comparison.steps
-            if key in step.baseline_fde
+            (step.horizon, float(step.group_fde[route][place])) for step in steps if step.group_fde
         )
-        curves += [Curve(BASELINES[key][0], points, theme.faint, dashes, strong=False)] if points else []
+        curves.append(Curve(f"Group {group}, {route}", points, group_colour(group), _SECOND))
     return Chart(_HORIZON, tuple(curves))
 
 
@@ -112,7 +113,7 @@ def sequence_chart(samples: "Sequence[Sample]", group: int | None, theme: Theme)
     if group is not None and (
         points := tuple((it.at, it.by_group[group]) for it in samples if group in it.by_group)
     ):
-        curves.append(Curve(f"Group {group}", points, group_colour(group), _SECOND, strong=False))
+        curves.append(Curve(f"Group {group}", points, group_colour(group), _SECOND, width=_THIN))
     return Chart("context frame", tuple(curves), logarithmic=False)
 
 
@@ -122,9 +123,9 @@ def training_chart(records: Sequence[dict[str, Any]], theme: Theme) -> Chart:
         return Curve(name, tuple(points), colour, **style)
 
     routes = (curve(route.title(), route, route_colour(route, theme)) for route in ("direct", "composed"))
-    steady = curve(BASELINES["constant_velocity"][0], "constant_velocity", theme.faint, strong=False)
+    steady = curve(BASELINES["constant_velocity"][0], "constant_velocity", theme.faint, width=_THIN)
     losses = tuple((it["step"], it["loss"]["total"]) for it in records if "total" in it.get("loss", ()))
-    curves = (*routes, steady, Curve("Training loss", losses, theme.text, _SECOND, strong=False))
+    curves = (*routes, steady, Curve("Training loss", losses, theme.text, _SECOND, width=_THIN))
     return Chart("step", tuple(curve for curve in curves if curve.points))
 
 

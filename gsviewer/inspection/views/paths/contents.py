@@ -91,7 +91,9 @@ class Contents:
         columns = {mode: partial(values, mode) for mode, measure in MEASURES.items() if measure.known(it)}
         if (mode := self.look.colour_by) not in columns:
             return replace(content, columns=columns)
-        note = MEASURES[mode].note + " (scale held)" * self.display.held
+        note = (
+            MEASURES[mode].note + " (scale held)" * self.display.held if self._top else "it is 0 everywhere"
+        )
         return replace(
             content, columns=columns, scale=Legend(MEASURES[mode].title, span=(0, self._top), note=note)
         )
@@ -117,10 +119,9 @@ class Contents:
         """A held scale suits every cut of the route on which it was first used."""
         if not self.display.held:
             return measure(self.contenders)
-        if name not in self.held:
-            self.held[name] = measure(
-                [replace(it, step=step) for it in self.contenders for step in it.comparison.steps]
-            )
+        if not self.held.get(name):  # a scale that ends at 0 would hide whatever came later
+            cuts = [replace(it, step=step) for it in self.contenders for step in it.comparison.steps]
+            self.held[name] = measure(cuts)
         return self.held[name]
 
     def _past(self, it: Contender, route: "Route", count: int, progress: Progress) -> tuple[Moment, ...]:

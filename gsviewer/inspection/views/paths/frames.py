@@ -42,7 +42,7 @@ def factor_words(factor: float) -> str:
 
 def frames_legend(factor: float, groups: int, theme: Theme) -> Legend:
     marks = tuple((route, route_colour(route, theme), "line") for route in ("direct", "composed"))
-    note = f"worst {_MOST_GROUPS} groups" if groups > _MOST_GROUPS else ""
+    note = "for the worst groups" if groups > _MOST_GROUPS else ""
     return Legend(factor_words(factor), marks=(*marks, ("turn and shift", theme.text, "arrow")), note=note)
 
 
@@ -54,7 +54,10 @@ def group_frames(
 
     every = step.group_labels.numpy()
     order = np.argsort(-step.se3_disagreement.numpy(), kind="stable")
-    chosen = order[np.isin(every[order], [selected] if selected in labels else labels)][:_MOST_GROUPS]
+    chosen = order[np.isin(every[order], [selected] if selected in labels else labels)]
+    arm = _ARM * radius
+    if len(chosen) > _MOST_GROUPS:
+        chosen = _apart(chosen, _poses(step.direct_motion.numpy(), step)[:, :3, 3], 1.5 * arm)
     if not len(chosen):
         return (), ()
     direct, composed = (
@@ -67,13 +70,12 @@ def group_frames(
     composed[:, :3, 3] = direct[:, :3, 3] + factor * (composed[:, :3, 3] - direct[:, :3, 3])
 
     # The arc follows the tip of the axis that turns farthest.
-    arm = _ARM * radius
     axis = np.abs(np.einsum("mi,mij->mj", turns, direct[:, :3, :3])).argmin(1)
     tips = arm * direct[np.arange(len(chosen)), :3, axis]
     arc = np.stack(
         [Rotation.from_rotvec(part * turns).apply(tips) for part in np.linspace(0, 1, _ARC_PIECES + 1)]
     )
-    arc += composed[:, :3, 3]
+    arc += np.linspace(direct[:, :3, 3], composed[:, :3, 3], _ARC_PIECES + 1)
     starts, ends = arc[:-1].reshape(-1, 3), arc[1:].reshape(-1, 3)
 
     def strokes(width: float, casing: str = "") -> list[Overlay]:
@@ -91,6 +93,15 @@ def group_frames(
     words = f"group {every[first]}: {amount}"
     caption = Caption(tuple(arc[_ARC_PIECES // 2, 0].tolist()), words, theme.text)
     return (*strokes(5, theme.canvas), *strokes(2.2)), (caption,)
+
+
+def _apart(order: NDArray[np.int64], places: NDArray[np.float64], gap: float) -> NDArray[np.int64]:
+    """The first few whose frames would not tangle with an earlier one's."""
+    kept = []
+    while len(order) and len(kept) < _MOST_GROUPS:
+        kept.append(order[0])
+        order = order[1:][np.linalg.norm(places[order[1:]] - places[order[0]], axis=1) > gap]
+    return np.array(kept)
 
 
 def _poses(motions: NDArray[np.float64], step: "Endpoint") -> NDArray[np.float64]:

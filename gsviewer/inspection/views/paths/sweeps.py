@@ -47,8 +47,9 @@ class Sweeps:
             return []
         if sweep == ROUTES:
             return [(request.at, route) for route in alternatives(request.partition)]
-        length = self._session.length
-        return [(at, request.partition) for at in range(min(default_context(length), request.at), length)]
+        length, opened = self._session.length, self._session.opened.value
+        first = min(default_context(length), request.at, opened.context if opened else 0)
+        return [(at, request.partition) for at in range(first, length)]
 
     def samples(self, sweep: str) -> "list[Sample]":
         """Those that there are so far."""

@@ -13,7 +13,7 @@ _DISAGREEMENT = (
         "It adds radians to lengths; 0 means that the routes agree.",
         bar=True,
     ),
-    Column("Angle", "The angle between the two routes' rotations of the group, in degrees.", "°"),
+    Column("Angle", "The angle between the two routes' rotations of the group, in degrees.", "°", small=1e-2),
     Column("Shift", "The distance between where the two routes put the group's centroid, in scene units."),
 )
 _ERRORS = (

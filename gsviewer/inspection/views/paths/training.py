@@ -36,6 +36,7 @@ class Training:
         self._process: subprocess.Popen[bytes] | None = None
         self._own: Path | None = None  # the folder of the run that was started here
         self._starting = self._adopted = False
+        self._lessons: dict[Path, tuple[Opened, int]] = {}  # of each such run, its scene and last frame
         self._read: object = None  # what the records were read from
 
     @property
@@ -58,6 +59,15 @@ class Training:
         request = self._session.forecasting.request.value
         return self.running or any(model and model.path for model in (request.model, request.rival))
 
+    def caution(self) -> str:
+        """A model that has learnt from frames after the context is not forecasting them."""
+        request = self._session.forecasting.request.value
+        for model in (request.model, request.rival):
+            opened, until = self._lessons.get(model.path, (None, 0)) if model and model.path else (None, 0)
+            if opened is self._session.opened.value and until > request.at:
+                return f" Fine-tuning used frames up to {until}, so this is no fair test."
+        return ""
+
     def start(self) -> None:
         """In another process, on the frames up to the context."""
         opened, request = self._session.opened.value, self._session.forecasting.request.value
@@ -66,6 +76,7 @@ class Training:
         name = "".join(letter if letter.isalnum() else "-" for letter in opened.scene.name[:40]).strip("-")
         self._own = settings_folder() / "runs" / f"{name or 'scene'}-{time.strftime('%Y%m%d-%H%M%S')}"
         self._starting, self._adopted, self.records = True, False, []
+        self._lessons[self._own] = opened, request.at
         work = partial(_command, opened, request, self._own)
         self._lane.submit(work, self._launch, self._refuse, "Preparing to fine-tune")
         self.changed.emit()

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from gsviewer.inspection.choices import APPEARANCE, Notice, Options, Selection
 from gsviewer.inspection.jobs import CANCELLED
-from gsviewer.inspection.models import Saved
+from gsviewer.inspection.models import Model, Saved
 from gsviewer.inspection.observable import Observable
 from gsviewer.inspection.panes import Pane
 from gsviewer.inspection.session import Session
 from gsviewer.inspection.tables import Table
-from gsviewer.inspection.views.offers import Command
+from gsviewer.inspection.views.offers import Command, Demo
 from gsviewer.inspection.views.paths.contents import Contents
 from gsviewer.inspection.views.paths.demos import DEMOS
 from gsviewer.inspection.views.paths.display import LAYOUTS, SIDE, Contender, Display, contenders
@@ -42,6 +42,7 @@ class PathsView(View):
         self.training = Training(session)
         self._held: dict[str, float] = {}
         self._shown = False
+        self._demos_model: Model | None = None  # it goes when its demo does
         self._route: object = None  # the one that the playhead was last put at the end of
         session.forecasting.outcome.changed.connect(self._show_outcome)
         self.display.changed.connect(self._show_display)
@@ -57,13 +58,17 @@ class PathsView(View):
         return contenders(self.session.forecasting.outcome.value, self.session.frame.value)
 
     def adopt(self, options: Options) -> None:
+        forecasting = self.session.forecasting
+        if options.model is None and forecasting.request.value.model is self._demos_model:
+            forecasting.choose_model(next(iter(forecasting.models.values())).source)
+        self._demos_model = forecasting.request.value.model if isinstance(options.scene, Demo) else None
         self.training.stop()
         self._held = {}
         self.display.set(Display(options.layout or SIDE, options.magnify, plots=self.display.value.plots))
-        self.session.forecasting.choose_rival(options.against)
+        forecasting.choose_rival(options.against)
         if options.direct is not None or options.composed is not None:
             saved = Saved(options.direct, options.composed)
-            self.session.forecasting.request.update(saved=saved, partition=tuple(options.partition or ()))
+            forecasting.request.update(saved=saved, partition=tuple(options.partition or ()))
 
     def enter(self) -> None:
         self._shown, self._route = True, None
@@ -107,11 +112,12 @@ class PathsView(View):
             return "There is no forecast; the viewports say why." if self.settled() else "Forecasting…"
         from gsjepa.forecast.verdict import contest, verdict
 
-        if len(shown) == 1 or len(shown[0].routes) == 1:
-            return verdict(
-                shown[0].step, shown[0].routes, "The model" if len(shown) == 1 else "The saved forecast"
-            )
-        return contest((shown[0].name, shown[1].name), (shown[0].step, shown[1].step))
+        first, last = shown[0], shown[-1]
+        if first is last or len(first.routes) == 1:
+            words = verdict(first.step, first.routes, "The model" if first is last else "The saved forecast")
+        else:
+            words = contest((first.name, last.name), (first.step, last.step))
+        return words + self.training.caution()
 
     def problem(self) -> str:
         outcome = self.session.forecasting.outcome.value
@@ -169,7 +175,7 @@ class PathsView(View):
         return asdict(self.display.value) | {"scales": dict(self._held), "against": request.rival} | saved
 
     def restore(self, state: Mapping[str, Any]) -> None:
-        self.display.set(Display(**{name: state[name] for name in vars(Display()) if name in state}))
+        self.display.update(**{name: state[name] for name in vars(Display()) if name in state})
         self._held = {str(name): float(top) for name, top in dict(state.get("scales", {})).items()}
         if state.get("disagreement"):
             self.session.look.update(colour_by=DISAGREEMENT)

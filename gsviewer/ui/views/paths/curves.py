@@ -15,7 +15,7 @@ from gsviewer.ui.plots import Plot
 
 _DECADES = 4  # on show; an exact baseline would otherwise flatten the rest
 _MOST_MARKERS = 24
-_LEGEND_ROW = 17
+_LEGEND_ROW, _LEGEND_ROWS = 17, 8
 
 
 class CurvePlot(Plot):
@@ -70,19 +70,19 @@ class CurvePlot(Plot):
         floor = max(np.nanmin(points[:, 1]), top / 10**_DECADES)
         for curve in chart.curves:
             xs, ys = np.array(curve.points, float).reshape(-1, 2).T
-            pen = pyqtgraph.mkPen(curve.colour, width=2 if curve.strong else 1.2, dash=curve.dashes or None)
-            marked = len(xs) == 1 or (curve.strong and len(xs) <= _MOST_MARKERS)
+            pen = pyqtgraph.mkPen(curve.colour, width=curve.width, dash=curve.dashes or None)
+            marked = len(xs) == 1 or (curve.width >= 2 and len(xs) <= _MOST_MARKERS)
             marks = (
-                {"symbol": "o", "symbolSize": 5, "symbolPen": None, "symbolBrush": curve.colour}
+                {"symbol": "o", "symbolSize": curve.width + 3, "symbolPen": None, "symbolBrush": curve.colour}
                 if marked
                 else {}
             )
             ys = np.log10(np.maximum(ys, floor)) if logarithmic else ys
             line = item.plot(xs, ys, pen=pen, antialias=True, connect="finite", **marks)
-            line.setZValue(curve.strong)
+            line.setZValue(curve.width >= 2)
             if len(chart.curves) > 1:
                 self._legend.addItem(line, _escaped(curve.name))
-        self._legend.setFixedHeight(_LEGEND_ROW * (len(chart.curves) + 1))
+        self._legend.setFixedHeight(_LEGEND_ROW * min(len(chart.curves) + 1, _LEGEND_ROWS))
         if (marker := self.marker()) is not None:
             item.addItem(pyqtgraph.InfiniteLine(marker, pen=pyqtgraph.mkPen(theme.faint, dash=(2, 3))))
         low, high = (math.log10(floor) - 0.1, math.log10(top) + 0.1) if logarithmic else (0, 1.15 * top or 1)

@@ -1,0 +1,51 @@
+import math
+
+import numpy as np
+import pytest
+
+import gsjepa
+from gsjepa import Trajectory
+from gsjepa.forecast.pictures import psnr
+from gsjepa.forecast.saved import compare_saved
+from gsjepa.forecast.verdict import contest, verdict
+
+
+def off_by(scene, direct, composed):
+    """Two frames on, where constant velocity is off by 0.06 in `falling`."""
+    true = scene[7]
+    frames = (true.replace(means=true.means + true.means.new_tensor([by, 0, 0])) for by in (direct, composed))
+    return compare_saved(scene, 5, *(Trajectory([frame]) for frame in frames), (1, 1))
+
+
+@pytest.mark.parametrize(
+    ("direct", "composed", "words"),
+    [
+        (0.02, 0.02, "The routes agree. The model is 3.0x better than constant velocity here."),
+        (0.01, 0.12, "(a shift of 0.11). The model is 2.0x worse than constant velocity here."),
+        (0.06, 0.06, "as good as constant velocity here."),
+        (0, 0, "The model is exact, unlike constant velocity, here."),
+    ],
+)
+def test_the_verdict_judges_the_worse_route_as_plainly_either_way(falling, direct, composed, words):
+    assert verdict(off_by(falling, direct, composed)).endswith(words)
+
+
+def test_beating_constant_velocity_does_not_hide_a_loss_to_standing_still(falling):
+    frames = list(falling[:6])
+    stopping = Trajectory([*frames, frames[5], frames[5].replace(means=frames[5].means + 0.01 / 3**0.5)])
+    assert verdict(off_by(stopping, 0.02, 0.02)).endswith("here, but 2.0x worse than standing still.")
+
+
+def test_no_truth_gives_no_score(falling):
+    assert "no truth" in verdict(gsjepa.compare(gsjepa.load_model("static"), falling, 19, (1, 1)))
+
+
+def test_two_models_are_judged_on_each_count(falling):
+    words = contest(("a", "b"), (off_by(falling, 0.04, 0.05), off_by(falling, -0.02, 0.02)))
+    assert words == "a is 4.0x more consistent in space. b is 2.5x more accurate."
+
+
+def test_psnr_has_its_closed_form():
+    black = np.zeros((4, 5, 3), np.uint8)
+    assert psnr(black, black + 51) == psnr(black + 51, black) == pytest.approx(20 * math.log10(5))
+    assert psnr(black, black + 255) == 0 and psnr(black, black) == math.inf

@@ -1,0 +1,163 @@
+import os
+
+import numpy as np
+import psutil
+import pytest
+from PySide6.QtCore import QPoint, QPointF, Qt
+from scipy.linalg import logm
+from scipy.spatial.transform import Rotation
+
+import gsjepa
+from gsjepa.model.catalogue import checkpoint_path
+from gsviewer.inspection.palette import ramp
+
+LEFT = Qt.MouseButton.LeftButton
+
+
+def twist_length(extra_calls):
+    """Eq. 41 for the planted fault, which each call of the model repeats about the group's centroid."""
+    motions = np.tile(np.eye(4), (2, 1, 1))
+    for motion, calls in zip(motions, (1, 1 + extra_calls), strict=True):
+        motion[:3, :3] = Rotation.from_euler("z", 10 * calls, degrees=True).as_matrix()
+        motion[0, 3] = 0.1 * calls
+    log = logm(np.linalg.inv(motions[0]) @ motions[1]).real
+    return np.linalg.norm([log[2, 1], log[0, 2], log[1, 0], *log[:3, 3]])
+
+
+@pytest.fixture
+def plot(qtbot, settle):
+    """Clicks a plot's tab, and waits until its sweep has been drawn."""
+
+    def show(window, index):
+        strip, sweeps = window.panels["paths"].below, window.inspector.view.value.sweeps
+        qtbot.mouseClick(strip.right, LEFT, pos=strip.right.tabRect(index).center())
+        shown = (strip.routes, strip.sequence)[index]
+        qtbot.waitUntil(lambda: shown.widget is not None, timeout=60_000)
+        settle(window)
+        shown.redraw()
+        qtbot.wait(20)
+        assert not sweeps.problem
+        return shown
+
+    return show
+
+
+def click_data(qtbot, plot, x, y):
+    place = plot.widget.mapFromScene(plot.widget.getPlotItem().vb.mapViewToScene(QPointF(x, y)))
+    qtbot.mouseClick(plot.widget.viewport(), LEFT, pos=place)
+
+
+def test_the_table_the_tint_and_the_heat_map_point_to_a_planted_fault(
+    opened, bodies, faulty, plot, qtbot, settle
+):
+    window = opened(bodies(), faulty, at=3, partition=(1, 1, 2))
+    worst, *others = window.sidebar.tables[0].model.rows
+    assert worst.cells[:5] == pytest.approx((1, 40, twist_length(2), 20, 0.2), rel=1e-4)
+    assert all(row.cells[2] < 1e-5 for row in others)
+    assert window.sidebar.summary.text().startswith("Routes differ most in group 1 (20 degrees).")
+
+    qtbot.mouseClick(window.panels["paths"].controls.switches.disagreement, LEFT)
+    scenery = settle(window).scenery
+    assert scenery.legends[0].span == pytest.approx((0, twist_length(2)), rel=1e-4)
+    np.testing.assert_allclose(scenery.drawings[1].colors, ramp()[np.repeat([0, 255, 0], 40)], atol=0.02)
+
+    heat = plot(window, 0)
+    assert heat.shown.groups == (0, 1, 5) and len(heat.shown.routes) > 3
+    expected = [[0, twist_length(len(route) - 1), 0] for route in heat.shown.routes]
+    np.testing.assert_allclose([row.cells[1:] for row in heat.table().rows], expected, atol=1e-5)
+    click_data(qtbot, heat, 1.5, heat.shown.routes.index((1, 1, 1, 1)) + 0.5)
+    assert settle(window).scenery.drawings[1].pane.subtitle == "1+1+1+1"
+    assert window.inspector.session.selection.value.group == 1
+    assert not window.panels["paths"].below.left.isTabVisible(1)  # it has no latent state
+
+
+def test_a_click_along_the_sequence_jumps_to_the_worst_moment(opened, bodies, faulty, plot, qtbot, settle):
+    class FaultyOnce:
+        context = 2
+
+        def encode(self, history):
+            return history.times[-1] == 9
+
+        def advance(self, state, source, steps):
+            return faulty.advance(state, source, steps) if state else gsjepa.Step(state, source)
+
+    window = opened(bodies(), FaultyOnce(), at=3, partition=(1, 1))
+    sequence = plot(window, 1)
+    assert dict(sequence.shown.curves[0].points) == pytest.approx(
+        {at: twist_length(1) * (at == 9) for at in range(3, 12)}, abs=1e-5
+    )
+    for y, at in ((0.1, 9), (0, 5)):  # beside the curve, then on it
+        click_data(qtbot, sequence, 5, y)
+        settle(window)
+        assert window.inspector.view.value.comparison.at == at
+
+
+def test_the_route_is_edited_on_the_timeline_and_by_presets(opened, bodies, qtbot, settle):
+    window = opened(bodies(300), at=100, partition=(4, 4))
+    timeline, view = window.transport.timeline, window.inspector.view.value
+
+    def on_band(frame):
+        return QPoint(round(timeline.x_of(frame)), 10)
+
+    def route():
+        settle(window)
+        return view.comparison.partition
+
+    for frame, expected in ((102, (2, 2, 4)), (104, (2, 6)), (107, (2, 5, 1))):
+        qtbot.mouseClick(timeline, LEFT, pos=on_band(frame))
+        assert route() == expected
+    qtbot.mousePress(timeline, LEFT, pos=on_band(108))
+    for frame, expected in ((105, (2, 3)), (110, (2, 5, 3))):  # it follows before the release
+        qtbot.mouseMove(timeline, on_band(frame))
+        assert route() == expected
+    qtbot.mouseRelease(timeline, LEFT)
+    box = window.panels["paths"].controls.route
+    for title, expected in (("Halves", (5, 5)), ("All ones", (1,) * 10), ("2+4+2", (2, 4, 2))):
+        box.setCurrentIndex(index := box.findText(title, Qt.MatchFlag.MatchStartsWith))
+        box.activated.emit(index)
+        assert route() == expected and box.currentText() == "+".join(map(str, expected))
+
+
+def test_a_run_is_followed_as_it_is_written(opened, bodies, tmp_path, qtbot, settle):
+    from gsjepa.model.checkpoint import load_network, save_network
+    from gsjepa.training.run_folder import RunFolder
+
+    (run := RunFolder(tmp_path / "run")).path.mkdir()
+    save_network(network := load_network(checkpoint_path("default")), run.checkpoint)
+    window = opened(bodies(), str(run.path), at=7, partition=(2, 2))
+    view, page = window.inspector.view.value, window.panels["paths"].below.training
+    window.inspector.playback.step(-1)
+    before = view.comparison
+    for weights in network.parameters():
+        weights.data *= 0.9
+    save_network(network, run.checkpoint)
+    run.log({"step": 100, "steps": 400, "loss": {"total": 2.0}, "validation": {"direct": 0.5}})
+    qtbot.waitUntil(lambda: view.comparison is not before and bool(page.plot.shown.curves), timeout=60_000)
+    assert [curve.points for curve in page.plot.shown.curves] == [((100, 0.5),), ((100, 2.0),)]
+    assert not view.comparison.direct.means.equal(before.direct.means)
+    assert window.inspector.session.frame.value == 9 and "Step 100 of 400" in page.words.text()
+
+
+def test_fine_tuning_sees_only_the_context_and_stops(opened, bodies, qtbot, settle):
+    window = opened(bodies(20), "default", at=15, partition=(2, 2))
+    view, page = window.inspector.view.value, window.panels["paths"].below.training
+    qtbot.mouseClick(page.start, LEFT)
+    qtbot.waitUntil(lambda: bool(view.training.records or window.notice.isVisible()), timeout=120_000)
+    assert not window.notice.isVisible(), window.notice.text.text()
+    (child,) = (it for it in psutil.Process(os.getpid()).children() if "train" in it.cmdline())
+    assert (
+        "--until=15" in child.cmdline()
+        and len(gsjepa.open(view.training.folder.with_suffix(".gstraj"))) == 16
+    )
+    qtbot.mouseClick(page.stop, LEFT)
+    qtbot.waitUntil(lambda: not view.training.running, timeout=60_000)
+    settle(window)
+    assert not child.is_running() and not window.notice.isVisible()
+    assert view.session.forecasting.outcome.value.request.model.run == view.training.folder is not None
+
+
+def test_a_baseline_cannot_be_fine_tuned_and_says_so(opened, bodies, settle):
+    window = opened(bodies())
+    window.inspector.view.value.training.start()
+    settle(window)
+    assert "baseline" in window.notice.text.text() and not window.inspector.view.value.training.running
