@@ -8,6 +8,7 @@ from gsviewer.inspection.views.correspondence.findings import Findings, Rows, Va
 
 _FELT = 0.01  # the least mass that makes a row another's partner
 _ROOM = 2.5  # a close-up holds Gaussians this many times as large
+_COMPANY = 10  # neighbours, over both states, that it tries to hold as well
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +55,13 @@ class Focus:
 
     def extent(self, findings: Findings) -> tuple[Values, Values]:
         """Means and scales that frame it with some neighbours."""
-        return findings.means[self.rows], _ROOM * findings.column("scales", self.rows)
+        means, scales = findings.means[self.rows], _ROOM * np.abs(findings.column("scales", self.rows))
+        offsets = findings.means - means[0]
+        apart = np.einsum("ij,ij->i", offsets, offsets)[findings.valid]
+        rank = min(_COMPANY, len(apart) - 1)
+        spacing = np.sqrt(np.partition(apart, rank)[rank])
+        # Where Gaussians lie far apart for their size, it backs off, but not until they are specks.
+        return means, np.maximum(scales, min(spacing / 2, 3 * scales.max()))
 
 
 def _edges(findings: Findings, rows: Rows) -> Rows:

@@ -42,7 +42,7 @@ def line(findings: Findings, event: int) -> tuple[str, ...]:
     group = findings.event_groups[event]
     return (
         KINDS[findings.kinds[event]].name,
-        "wrong: " * bool(findings.false[event]) + rows_text(findings, findings.rows_of(event)),
+        rows_text(findings, findings.rows_of(event)) + " (wrong)" * bool(findings.false[event]),
         str(group) if group >= 0 else "",
         f"{findings.confidence[event]:.2f}",
     )

@@ -10,7 +10,7 @@ from gsjepa.progress import Progress
 from gsviewer.inspection.choices import APPEARANCE
 from gsviewer.inspection.following import origins
 from gsviewer.inspection.panes import Click, Content, Legend, Moment, Needs, Pane
-from gsviewer.inspection.views.correspondence import marks
+from gsviewer.inspection.views.correspondence import highlights, marks
 from gsviewer.inspection.views.correspondence.bodies import Body
 from gsviewer.inspection.views.correspondence.choices import BESIDE, DUSTBIN, OVERLAID
 from gsviewer.inspection.views.correspondence.depiction import Depiction
@@ -86,9 +86,9 @@ def _content(
     overlays = [
         *marks.dot_overlays(depiction, body, colours),
         *marks.edge_overlays(depiction),
-        *marks.selection_overlays(depiction, solid),
+        *highlights.selection_overlays(depiction, solid),
     ]
-    captions = marks.selection_captions(depiction, sides) if not morph else []
+    captions = highlights.selection_captions(depiction, sides) if not morph else []
     for own in places:
         overlays += marks.event_overlays(depiction, own)
         captions += marks.event_captions(depiction, own)

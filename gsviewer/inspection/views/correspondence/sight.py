@@ -38,13 +38,19 @@ class Sight:
             return np.arange(len(places))
         offsets = (places - self.centre) / self.radius
         near = np.flatnonzero(np.einsum("ij,ij->i", offsets, offsets) < 4)[:_CANDIDATES]
-        free, kept = np.ones(len(near), bool), []
         offsets = offsets[near]
-        while free.any() and len(kept) < most:
-            kept.append(first := int(free.argmax()))
-            apart = offsets - offsets[first]
-            free &= np.einsum("ij,ij->i", apart, apart) > _SPACING**2
+        kept = _apart(offsets, _SPACING, most)
+        kept = kept if 2 * len(kept) > most else _apart(offsets, _SPACING / 2, most)
         return near[kept]
+
+
+def _apart(points: Values, spacing: float, most: int) -> list[int]:
+    free, kept = np.ones(len(points), bool), list[int]()
+    while free.any() and len(kept) < most:
+        kept.append(int(free.argmax()))
+        offsets = points - points[kept[-1]]
+        free &= np.einsum("ij,ij->i", offsets, offsets) > spacing**2
+    return kept
 
 
 def between(start: Orbit, end: Orbit, fraction: float) -> Orbit:

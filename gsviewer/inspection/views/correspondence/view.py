@@ -1,8 +1,6 @@
 """Two states, the plan between them, and what changed."""
 
 from collections.abc import Mapping, Sequence
-from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,17 +12,16 @@ from gsviewer.inspection.observable import Observable
 from gsviewer.inspection.panes import Pane
 from gsviewer.inspection.session import Session
 from gsviewer.inspection.tables import Table, number
-from gsviewer.inspection.views.correspondence import saving, tables
+from gsviewer.inspection.views.correspondence import offers, saving, tables
 from gsviewer.inspection.views.correspondence.bodies import Bodies
 from gsviewer.inspection.views.correspondence.census import Census
 from gsviewer.inspection.views.correspondence.choices import (
     APART,
     DUSTBIN,
-    LAYOUTS,
     Arrangement,
     Order,
+    Pairing,
     Sieve,
-    Stress,
 )
 from gsviewer.inspection.views.correspondence.depiction import Depiction
 from gsviewer.inspection.views.correspondence.findings import Findings, Rows
@@ -34,8 +31,8 @@ from gsviewer.inspection.views.correspondence.panes import match_panes, plain_pa
 from gsviewer.inspection.views.correspondence.pursuit import Pursuit
 from gsviewer.inspection.views.correspondence.selecting import Selecting
 from gsviewer.inspection.views.correspondence.sight import Sight
-from gsviewer.inspection.views.correspondence.states import recorded, stress_scene
-from gsviewer.inspection.views.offers import Command, Demo, Export
+from gsviewer.inspection.views.correspondence.states import recorded
+from gsviewer.inspection.views.offers import Command, Export
 from gsviewer.inspection.views.view import View
 
 _ROOM_APART = 1.15  # the camera backs off by this, for the gap between the states
@@ -46,15 +43,7 @@ class CorrespondenceView(View):
     title = "Correspondence"
     meaning = "See which Gaussians split, merged, appeared or vanished between two states"
     rate = 2
-    demos = (
-        Demo(
-            "stress-test",
-            "The stress test",
-            "The paper's test of matching: 24 Gaussians that split, merge, die and lose their ids.",
-            partial(stress_scene, Stress()),
-            state={"stress": {}},
-        ),
-    )
+    demos = (offers.STRESS_TEST,)
 
     relisted = Signal()  # the findings, or the events that pass the filters, have changed
 
@@ -161,27 +150,10 @@ class CorrespondenceView(View):
         self.selecting.nothing()
 
     def commands(self) -> tuple[Command, ...]:
-        return (
-            Command("Next Event", "N", partial(self.step, 1)),
-            Command("Previous Event", "P", partial(self.step, -1)),
-            Command("Next Layout", "V", self._next_layout),
-            Command(
-                "Dustbin Colours",
-                "D",
-                lambda: self.show_dustbin(self.session.look.value.colour_by != DUSTBIN),
-            ),
-            Command("Lineage Graph", "G", lambda: self.lineage_shown.set(not self.lineage_shown.value)),
-        )
+        return offers.commands(self)
 
     def exports(self) -> tuple[Export, ...]:
-        if not (findings := self.findings):
-            return ()
-        from gsjepa.matching.export import write_events, write_plan
-
-        def export(title: str, suffix: str, write: Any) -> Export:
-            return Export(title, suffix, lambda path, progress: write(findings.match, Path(path)))
-
-        return export("Event list", ".csv", write_events), export("Sparse plan", ".npz", write_plan)
+        return offers.exports(self.findings) if self.findings else ()
 
     def state(self) -> dict[str, Any]:
         return saving.saved(self)
@@ -200,14 +172,14 @@ class CorrespondenceView(View):
     def place(self) -> int | None:
         """Of the selected event in the list."""
         focus = self.selecting.focus.value
-        places = np.flatnonzero(self.events == focus.event) if focus and focus.event is not None else ()
+        places = np.flatnonzero(self.events == (focus.event if focus and focus.event is not None else -1))
         return int(places[0]) if len(places) else None
 
     def go_to(self, node: Node) -> None:
         """Shows a Gaussian of a recorded frame, and what becomes of it."""
         self.selecting.expect(node, visit=True)
         pairing = self.pursuit.pairing
-        pairing.set(pairing.value if pairing.value.recorded else type(pairing.value)())
+        pairing.set(pairing.value if pairing.value.recorded else Pairing())
         stops = self.stops()
         self.session.frame.set(node[0] if node[0] in stops else node[0] - pairing.value.gap)
         if not self.pursuit.waiting:
@@ -234,18 +206,15 @@ class CorrespondenceView(View):
         elif self.shown and self.findings and isinstance(stops := self.stops(), range):
             self.census.run(stops, self.session.frame.value)
 
-    def _next_layout(self) -> None:
-        layouts = list(LAYOUTS)
-        self.choose_layout(layouts[(layouts.index(self.arrangement.value.layout) + 1) % len(layouts)])
-
     def _adopt(self) -> None:
         pursuit, findings = self.pursuit, self.pursuit.findings
-        self.findings, self._bodies = findings, findings and Bodies(findings)
+        self.findings, self._bodies = findings, Bodies(findings) if findings else None
         self.selecting.adopt(findings)
-        counted = pursuit.matches and pursuit.pairing.value.recorded and not pursuit.stress.value
-        subject = (pursuit.matches, pursuit.matcher.value, pursuit.pairing.value.gap)
-        self.census.follow(subject if counted else None)
-        if counted and findings:
+        matches, pairing = pursuit.matches, pursuit.pairing.value
+        counted = pairing.recorded and not pursuit.stress.value
+        subject = (matches, pursuit.matcher.value, pairing.gap) if matches and counted else None
+        self.census.follow(subject)
+        if subject and findings:
             self.census.record(subject, self.session.frame.value, tuple(tables.counts(findings)))
         self._listed_by = None
         self._relist()

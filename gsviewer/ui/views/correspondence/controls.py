@@ -27,7 +27,8 @@ class Controls(QWidget):
         self.layouts = Switch(
             {name: (title, _LAYOUTS[name]) for name, title in LAYOUTS.items()}, view.choose_layout
         )
-        self.morph = QSlider(Qt.Orientation.Horizontal, maximum=_STEPS, pageStep=_STEPS // 4)
+        self.morph = QSlider(Qt.Orientation.Horizontal)
+        self.morph.setMaximum(_STEPS)
         self.morph.setAccessibleName("Morph")
         self.morph.setToolTip(tooltip("Moves the first state along the plan until it is the second."))
         self.morph.setFocusPolicy(Qt.FocusPolicy.TabFocus)

@@ -39,7 +39,8 @@ class EventList(QWidget):
         )
         self.empty = label(role="faint", wrap=True)
         self.model = _Model(view)
-        self.grid = grid = QTableView(showGrid=False, wordWrap=False, tabKeyNavigation=False)
+        self.grid = grid = QTableView(showGrid=False, wordWrap=False)
+        grid.setTabKeyNavigation(False)
         grid.setAccessibleName("Events")
         grid.setModel(self.model)
         grid.setIconSize(QSize(_ICON, _ICON))
@@ -52,8 +53,8 @@ class EventList(QWidget):
         header.setHighlightSections(False)
         header.setSortIndicatorShown(True)
         header.setSectionResizeMode(1, QHeaderView.ResizeMode.Stretch)
-        for column, sample in _WIDTHS.items():
-            header.resizeSection(column, self.fontMetrics().horizontalAdvance(sample) + 4)
+        for section, sample in _WIDTHS.items():
+            header.resizeSection(section, self.fontMetrics().horizontalAdvance(sample) + 4)
         header.sortIndicatorChanged.connect(self._sort)
         grid.clicked.connect(self._choose)
         grid.selectionModel().currentRowChanged.connect(self._follow_keys)

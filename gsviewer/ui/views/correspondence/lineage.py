@@ -56,10 +56,10 @@ class LineagePlot(Plot):
         self._problem = ""
         self._work = view.session.jobs.lane("lineage")
         for signal in (view.relisted, view.selecting.focus.changed):
-            signal.connect(self._trace)
+            signal.connect(self._follow_selection)
 
     def showEvent(self, event: QEvent) -> None:
-        self._trace()
+        self._trace()  # an export asks this way too, while it is hidden
 
     def hideEvent(self, event: QEvent) -> None:
         self._asked = None
@@ -129,10 +129,14 @@ class LineagePlot(Plot):
         apart = {node: math.hypot((node[0] - x) / wide, (level - y) / tall) for node, level in levels.items()}
         return min((node for node in apart if apart[node] <= _REACH), key=apart.__getitem__, default=None)
 
+    def _follow_selection(self) -> None:
+        if self.isVisible():
+            self._trace()
+
     def _trace(self) -> None:
         pursuit = self._view.pursuit
         asked = (pursuit.matches, pursuit.matcher.value, self._view.selecting.nodes())
-        if self.isVisible() and asked != self._asked:
+        if asked != self._asked:
             self._asked = asked
             self._work.cancel()
             self._show("", None)

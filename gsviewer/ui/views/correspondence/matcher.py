@@ -14,6 +14,14 @@ from gsviewer.ui.views.correspondence.inputs import Number, Switch
 
 _PRESETS = {"default": "Default", "paper": "Paper"}
 _WEIGHTS = ("position", "covariance", "color", "opacity", "features", "group")
+_NUMBERS = {  # the title, the meaning, the least value and the step of each
+    "entropy": ("Entropy", "Higher spreads mass over more partners.", 0.001, 0.05),
+    "dustbin_cost": ("Dustbin", "The cost of staying unmatched. Lower gives more births and deaths.", 0, 0.5),
+    **{
+        term: (term.capitalize(), f"The weight of {term} in the cost (eq. 60).", 0, 0.25) for term in _WEIGHTS
+    },
+}
+_MOST = 999
 
 
 class MatcherPanel(QWidget):
@@ -30,22 +38,9 @@ class MatcherPanel(QWidget):
             lambda preset: self._matcher.update(preset=preset, changes=()),
         )
         self.reset = button("Reset", "Back to the preset's numbers", lambda: self._matcher.update(changes=()))
-        meanings = {
-            "entropy": ("Entropy", "Higher spreads mass over more partners.", (0.001, 99), 0.05, 3),
-            "dustbin_cost": (
-                "Dustbin",
-                "The cost of staying unmatched. Lower gives more births and deaths.",
-                (0, 99),
-                0.5,
-                2,
-            ),
-        } | {
-            term: (term.capitalize(), f"The weight of {term} in the cost (eq. 60).", (0, 99), 0.25, 2)
-            for term in _WEIGHTS
-        }
         self.numbers = {
-            name: Number(title, meaning, partial(self._change, name), *limits)
-            for name, (title, meaning, *limits) in meanings.items()
+            name: Number(title, meaning, partial(self._change, name), (least, _MOST), step, 3 if least else 2)
+            for name, (title, meaning, least, step) in _NUMBERS.items()
         }
         top = QHBoxLayout()
         top.addWidget(self.method)

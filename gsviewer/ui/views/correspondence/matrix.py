@@ -51,7 +51,7 @@ class MatrixPlot(Plot):
         view.selecting.focus.changed.connect(self._follow_selection)
 
     def showEvent(self, event: QEvent) -> None:
-        self._follow_match()
+        self._update(wanted=True)  # an export asks this way too, while it is hidden
 
     def table(self) -> Table:
         return self.matrix.table() if self.matrix else Table(self.title)
@@ -158,11 +158,14 @@ class MatrixPlot(Plot):
         self.refresh()
 
     def _follow_match(self) -> None:
+        self._update(wanted=self.isVisible())
+
+    def _update(self, *, wanted: bool) -> None:
         findings = self._view.findings
         if not self.matrix or self.matrix.ranking.findings is not findings:
             self._work.cancel()
             self.matrix, self._path = None, []
-            if findings and self.isVisible():
+            if findings and wanted:
                 self._work.submit(
                     lambda _: Matrix.of(Ranking.of(findings)), self._show, self._view.session.complain
                 )

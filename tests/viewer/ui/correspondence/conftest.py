@@ -22,14 +22,14 @@ def planted():
     draw = np.random.default_rng(3)
     grid = np.stack(np.meshgrid(np.arange(6.0), np.arange(6.0), [0.0]), -1).reshape(-1, 3) * 0.5
     means, colours = grid + draw.uniform(-0.05, 0.05, grid.shape), draw.uniform(0.1, 0.9, grid.shape)
-    means[PAIR[1]], colours[PAIR[1]] = means[PAIR[0]] + [0.1, 0, 0], colours[PAIR[0]]
+    means[PAIR[1]], colours[PAIR[1]] = means[PAIR[0]] + [0.2, 0, 0], colours[PAIR[0]]
     before = {name: (means[name], np.full(3, SIZE), colours[name]) for name in range(36)}
     after = {name: row for name, row in before.items() if name not in (PARENT, *PAIR, DEAD)}
     for name, side in (("left", -1), ("right", 1)):
         after[name] = (means[PARENT] + [0.05 * side, 0, 0], np.full(3, SIZE / 1.6), colours[PARENT])
     after["merged"] = (
         means[list(PAIR)].mean(0),
-        np.array([np.hypot(SIZE, 0.05), SIZE, SIZE]),
+        np.array([np.hypot(SIZE, 0.1), SIZE, SIZE]),
         colours[PAIR[0]],
     )
     after["born"] = (np.array([2.25, 0.25, 0.1]), np.full(3, SIZE), np.array([1.0, 0, 1]))

@@ -12,8 +12,8 @@ def test_each_planted_event_is_listed_and_a_click_on_it_isolates_its_rows(use, p
         assert user.selected == rows
         means = np.concatenate([planted.scene[1 + side].means.numpy()[own] for side, own in enumerate(rows)])
         orbit = user.session.orbit.value
-        assert np.linalg.norm(means - orbit.target, axis=1).max() < 0.1
-        assert orbit.distance < home.distance / 2
+        assert np.linalg.norm(means - orbit.target, axis=1).max() < 0.15
+        assert orbit.distance < 0.7 * home.distance
         for content, own in zip(user.contents, rows, strict=True):
             assert content.style == "ellipsoids"
             assert np.flatnonzero(content.weights == 1).tolist() == own
