@@ -36,8 +36,9 @@ def draw_figure(report: Report, size: tuple[int, int] = SIZE) -> Image.Image:
         indent, _HEADER / 2, shortened(sheet, report.summary, sheet.size[0] - indent - _MARGIN), theme.faint
     )
     left = float(_MARGIN)
+    space = _MARGIN if len(report.tables) < 3 else _MARGIN / 2
     for table in report.tables:
-        left += _draw_table(sheet, table, left, bottom + _MARGIN + 2, theme) + 4 * _MARGIN
+        left += _draw_table(sheet, table, left, bottom + _MARGIN + 2, space, theme) + 4 * space
     return sheet.image
 
 
@@ -72,7 +73,7 @@ def _say_once(note: str) -> None:
     print(note, file=sys.stderr)
 
 
-def _draw_table(pen: Pen, table: Table, x: float, y: float, theme: Theme) -> float:
+def _draw_table(pen: Pen, table: Table, x: float, y: float, space: float, theme: Theme) -> float:
     """Returns its width."""
     heading = table.heading(_ROWS)
     pen.text(x, y, heading, theme.text, True)
@@ -82,7 +83,7 @@ def _draw_table(pen: Pen, table: Table, x: float, y: float, theme: Theme) -> flo
     lines = [[column.title for column in table.columns], *table.texts(_ROWS)]
     right = x
     for place, cells in enumerate(zip(*lines, strict=True)):
-        right += max(pen.measure(cell, True) for cell in cells) + 1.5 * _MARGIN
+        right += max(pen.measure(cell, True) for cell in cells) + 1.5 * space
         for number, (cell, row) in enumerate(zip(cells, (None, *table.rows), strict=False), 1):
             bold, level = bool(row and row.strong), y + number * _LINE
             left = right - pen.measure(cell, bold) if place else x
