@@ -73,8 +73,7 @@ def compare_saved(
             aligned[cut], lost = in_rows_of(source, match)
         if lost:
             remarks.append(
-                f"{lost:,} Gaussians of frame {at} are not in {frames.name}; they are scored as if they "
-                "had moved with their nearest neighbour that is."
+                f"{frames.name} lacks {lost:,} Gaussians; each is scored as moving with its neighbour."
             )
         replay = Forecast(_Replay(frames.name, aligned), scene, at, tracker=tracker, progress=progress)
         steps[name] = replay.along(through(cuts), progress).steps

@@ -187,7 +187,9 @@ class Forecasting:
             request, comparison = replace(request, partition=saved.partition), _scored(saved, progress)
         else:
             comparison = along(request.model)
-        return Outcome(request, comparison, rival=request.rival and along(request.rival), whole=whole)
+        return Outcome(
+            request, comparison, rival=along(request.rival) if request.rival else None, whole=whole
+        )
 
 
 def _scored(comparison: "Comparison", progress: Progress) -> "Comparison":

@@ -66,7 +66,9 @@ class Model:
             ) from error
 
     def _stamp_now(self) -> tuple[int, int] | None:
-        return self.path and stamp(self.path / RUN_CHECKPOINT if self.path.is_dir() else self.path)
+        if not self.path:
+            return None
+        return stamp(self.path / RUN_CHECKPOINT if self.path.is_dir() else self.path)
 
 
 def stamp(path: Path) -> tuple[int, int] | None:

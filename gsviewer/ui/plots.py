@@ -119,6 +119,8 @@ class Plot(QWidget):
         item = widget.getPlotItem()
         item.setMouseEnabled(False, False)
         item.hideButtons()
+        for side in ("left", "bottom"):
+            item.getAxis(side).enableAutoSIPrefix(False)
         item.layout.setContentsMargins(4, 6, 8, 4)
         self._pages.addWidget(widget)
         return widget

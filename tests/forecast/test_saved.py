@@ -41,7 +41,7 @@ def test_shuffled_missing_and_extra_rows_are_scored_and_each_drawn_once(falling)
     drawn = found.composed.means[found.composed.active]
     assert sorted(drawn.tolist()) == sorted(saved.means.tolist()) and found.routes == ("composed",)
     np.testing.assert_allclose(found.errors["composed"][rows[:17]], 0.01)
-    assert found.remarks[0].startswith("3 Gaussians")
+    assert "lacks 3 Gaussians" in found.remarks[0]
 
 
 def test_the_command_takes_saved_forecasts(falling, tmp_path):

@@ -97,7 +97,7 @@ def group_frames(
 
 def _apart(order: NDArray[np.int64], places: NDArray[np.float64], gap: float) -> NDArray[np.int64]:
     """The first few whose frames would not tangle with an earlier one's."""
-    kept = []
+    kept: list[int] = []
     while len(order) and len(kept) < _MOST_GROUPS:
         kept.append(order[0])
         order = order[1:][np.linalg.norm(places[order[1:]] - places[order[0]], axis=1) > gap]

@@ -29,7 +29,7 @@ BASELINES = {
 }
 
 
-def group_table(it: Contender, named: bool) -> Table:
+def group_table(it: Contender) -> Table:
     """Worst first: by disagreement, or by error where only one route was saved."""
     step, route, both = it.step, it.routes[-1], len(it.routes) > 1
     error = Column("Error", f"The group's mean distance from the truth on the {route} route, in scene units.")
@@ -40,8 +40,7 @@ def group_table(it: Contender, named: bool) -> Table:
         Row(cells, group=cells[0]) for cells in zip(*(column.tolist() for column in figures), strict=True)
     ]
     rows.sort(key=lambda row: row.cells[2] if row.cells[2] == row.cells[2] else -1, reverse=True)
-    title = "Route disagreement" if both else "Error by group"
-    title = f"{it.name}: {title.lower()}" if named else title
+    title = f"{it.name}: {'route disagreement' if both else 'error by group'}"
     return Table(
         f"{title} at +{step.horizon}", (GROUP, SIZE, *_DISAGREEMENT[: len(gaps)], error), tuple(rows)
     )

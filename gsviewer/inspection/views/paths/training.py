@@ -20,6 +20,7 @@ from gsviewer.inspection.opening import Opened
 from gsviewer.inspection.preferences import settings_folder
 from gsviewer.inspection.session import Session
 
+_REPORT_EVERY = 25  # steps between new checkpoints, and so between moves of the progress bar
 _PATIENCE = 5  # seconds for a run to save itself when the window closes
 
 
@@ -171,6 +172,7 @@ def _command(opened: Opened, request: Request, run: Path, progress: Progress) ->
     if (scene := opened.path) is None:
         gsjepa.save(opened.scene[: request.at + 1], scene := run.with_suffix(".gstraj"))
     options = {"--output": run, "--from": start, "--until": request.at, "--device": model.device}
+    options["--set"] = f"validate_every={_REPORT_EVERY}"
     # -P: a folder of somebody's scenes must not be a place to import from.
     return [
         sys.executable,

@@ -105,7 +105,7 @@ class PathsView(View):
 
     def tables(self) -> tuple[Table, ...]:
         shown = self.contenders
-        return (*(group_table(it, len(shown) > 1) for it in shown), error_table(shown)) if shown else ()
+        return (*map(group_table, shown), error_table(shown)) if shown else ()
 
     def summary(self) -> str:
         if not (shown := self.contenders):
@@ -167,10 +167,11 @@ class PathsView(View):
 
     def state(self) -> dict[str, Any]:
         request = self.session.forecasting.request.value
+        # Frames in memory go as a model in memory does: a movie gets them, and a file only their name.
         saved = {
-            route: Path(source).expanduser().absolute()
+            route: Path(source) if isinstance(source, str | Path) else Model(source, "cpu")
             for route, source in (vars(request.saved) if request.saved else {}).items()
-            if isinstance(source, str | Path)
+            if source is not None
         }
         return asdict(self.display.value) | {"scales": dict(self._held), "against": request.rival} | saved
 
@@ -181,7 +182,7 @@ class PathsView(View):
             self.session.look.update(colour_by=DISAGREEMENT)
         if state.get("against") is not None and not self.session.forecasting.request.value.rival:
             self.session.forecasting.choose_rival(state["against"])
-        if paths := {route: Path(state[route]) for route in ("direct", "composed") if state.get(route)}:
+        if paths := {route: state[route] for route in ("direct", "composed") if state.get(route)}:
             self.session.forecasting.request.update(saved=Saved(**paths))
         self.changed.emit()
 

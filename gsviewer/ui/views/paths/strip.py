@@ -41,7 +41,7 @@ class PlotStrip(QWidget):
         corner = QHBoxLayout()
         corner.addWidget(self.right, 1)
         corner.addWidget(self.fold, 0, Qt.AlignmentFlag.AlignRight)
-        grid = QGridLayout(self)
+        self._grid = grid = QGridLayout(self)
         grid.setContentsMargins(4, 0, 0, 0)
         grid.setVerticalSpacing(0)
         grid.addWidget(self.left, 0, 0)
@@ -87,6 +87,7 @@ class PlotStrip(QWidget):
             if latent != self.left.isTabVisible(place := self._left_pages.indexOf(self.latents)):
                 self.left.setTabVisible(place, latent)
         self.right.setVisible(has_model)
+        self._grid.setColumnStretch(1, has_model)
         self._left_pages.setVisible(opened)
         self._right_pages.setVisible(opened and has_model)
         self.fold.setText("Hide plots" if opened else "Show plots")
