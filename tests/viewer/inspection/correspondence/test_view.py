@@ -11,7 +11,7 @@ from gsjepa.progress import silent
 from gsjepa.worlds.stress import stress_pair
 from gsviewer.inspection.choices import Options, Selection
 from gsviewer.inspection.figure import draw_figure
-from gsviewer.inspection.headless import settled
+from gsviewer.inspection.headless import on_terminal
 from gsviewer.inspection.palette import DARK, rgb
 from gsviewer.inspection.report import Report
 from gsviewer.inspection.views.correspondence.matrix import Matrix, Ranking
@@ -33,7 +33,7 @@ def start(inspect):
 
 
 def test_a_figure_draws_both_frames_with_each_kind_and_the_legend():
-    with settled(Options(at=12, view="correspondence"), silent) as inspector:
+    with on_terminal(Options(at=12, view="correspondence")) as (inspector, _):
         report = Report.of(inspector)
         pixels = np.asarray(draw_figure(report, (1280, 720))).astype(int)
     assert [drawing.pane.subtitle for drawing in report.scenery.drawings] == ["frame 12", "frame 13"]
