@@ -75,7 +75,7 @@ def group_frames(
     arc = np.stack(
         [Rotation.from_rotvec(part * turns).apply(tips) for part in np.linspace(0, 1, _ARC_PIECES + 1)]
     )
-    arc += np.linspace(direct[:, :3, 3], composed[:, :3, 3], _ARC_PIECES + 1)
+    arc += composed[:, :3, 3]
     starts, ends = arc[:-1].reshape(-1, 3), arc[1:].reshape(-1, 3)
 
     def strokes(width: float, casing: str = "") -> list[Overlay]:

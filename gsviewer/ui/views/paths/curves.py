@@ -97,7 +97,7 @@ class CurvePlot(Plot):
             [[(x, f"{x:,.0f}") for x, _ in _ticks(first, last, 8) if x == round(x)]]
         )
         item.getAxis("bottom").setLabel(
-            f"{chart.across} ({chart.state})" if chart.state else chart.across, color=theme.faint
+            escape(f"{chart.across} ({chart.state})") if chart.state else chart.across, color=theme.faint
         )
         return ""
 

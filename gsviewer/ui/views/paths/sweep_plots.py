@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from html import escape
 from typing import Any
 
 import numpy as np
@@ -72,9 +73,8 @@ class HeatMapPlot(Plot):
         )
         labels = [(column + 0.5, str(group)) for column, group in enumerate(shown.groups)]
         item.getAxis("bottom").setTicks([labels[:: math.ceil(26 * columns / max(self.width() - 170, 26))]])
-        item.getAxis("bottom").setLabel(
-            "group" + f" ({sweeps.problem} Click to go on.)" * bool(sweeps.problem), color=theme.faint
-        )
+        state = _state(self._view, "")
+        item.getAxis("bottom").setLabel(escape(f"group ({state})") if state else "group", color=theme.faint)
         for side in ("left", "bottom"):
             item.getAxis(side).setStyle(tickLength=0, hideOverlappingLabels=False)
         self._show_scale(item, top, theme)
@@ -147,9 +147,8 @@ class SequencePlot(CurvePlot):
             return Chart("", empty=self._view.summary())
         worst, left = max(samples, key=lambda sample: sample.worst[1]), len(sweeps.missing(SEQUENCE))
         state = f"{left} to go" if left else f"worst at {worst.at}: click to jump"
-        state = f"{sweeps.problem} Click to go on." if sweeps.problem else state
         chart = sequence_chart(samples, self._view.session.selection.value.group, theme)
-        return replace(chart, state=state)
+        return replace(chart, state=_state(self._view, state))
 
     def table(self) -> Table:
         self._view.sweeps.require(SEQUENCE)
@@ -168,3 +167,10 @@ class SequencePlot(CurvePlot):
 
     def hideEvent(self, event: QHideEvent) -> None:
         self._view.sweeps.want(SEQUENCE, False)
+
+
+def _state(view: PathsView, usual: str) -> str:
+    """Why a sweep has stopped, or else whose it is, where there are two models."""
+    if view.sweeps.problem:
+        return f"{view.sweeps.problem} Click to go on."
+    return ", ".join(filter(None, (*(it.name for it in view.contenders[:-1]), usual)))
