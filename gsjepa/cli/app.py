@@ -4,6 +4,8 @@ import typer
 
 from gsjepa.cli.compare import compare
 from gsjepa.cli.convert import convert
+from gsjepa.cli.evaluate import evaluate
+from gsjepa.cli.generate import generate
 from gsjepa.cli.info import info
 from gsjepa.cli.match import match
 from gsjepa.cli.reproduce import reproduce
@@ -17,6 +19,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (compare, match, track, train, info, convert):
+for command in (compare, match, track, train, evaluate, generate, info, convert):
     app.command()(command)
 app.add_typer(reproduce, name="reproduce")
