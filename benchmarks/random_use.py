@@ -17,7 +17,7 @@ from pathlib import Path
 
 import psutil
 from PySide6.QtCore import Qt, QTimer
-from random_user import RandomUser
+from random_user import RandomUser, spin
 
 import gsjepa
 from gsjepa.worlds import demo
@@ -79,6 +79,7 @@ def main():
         user.stale_panes()  # start-up is timed in window.py
         faults, stalls, memory = drive(user, arguments.actions)
         user.window.close()
+        spin(50)
         gc.collect()
     # Closing hides the window at once and then waits for its workers, so there is nothing left to freeze.
     closing = [stall for stall in stalls if stall[2] == "close"]

@@ -17,7 +17,8 @@ def forecast(stride: int, labelled: bool) -> None:
 
 
 def match() -> None:
-    gsjepa.match(*stress_pair(), "ot")
+    source, target = stress_pair()
+    gsjepa.match(source, target, "ot")
     gsjepa.match(stress_pair(seed=1)[0], stress_pair(seed=2)[1], "ot")  # unrelated states take other kernels
 
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from gsjepa.errors import InputError
 from gsjepa.progress import Progress
+from gsviewer.inspection.jobs import as_step
 from gsviewer.inspection.panes import Content, Moment, Needs
 from gsviewer.rendering.arrays import as_numpy
 
@@ -89,10 +90,7 @@ class Follower:
                     break
         way = range(last + outwards, frame + outwards, outwards)
         for done, later in enumerate(way):
-
-            def report(task: str, *amounts: int, done: int = done) -> None:
-                progress(*(("Tracking frames", done, len(way)) if len(way) > 1 else (task, *amounts)))
-
+            report = progress if len(way) == 1 else as_step(progress, "Tracking frames", done, len(way))
             report("", 0, 0)
             # A frame that is broken or matches nothing is stepped over.
             if len(step := self._origins(last, later, report)):

@@ -36,6 +36,11 @@ class Activity:
     total: int = 0
 
 
+def as_step(progress: Progress, task: str, done: int, total: int) -> Progress:
+    """Reports whatever some inner work says as this one step of `task`, so that it can still be cancelled."""
+    return lambda *_: progress(task, done, total)
+
+
 @dataclass(eq=False)
 class _Job:
     work: Callable[[Progress], Any]

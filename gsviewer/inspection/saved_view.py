@@ -125,12 +125,13 @@ def read_view(path: Path, scene: Any, given: Options) -> Arrangement:
     saved = Options(scene, model, stored.at, partition, stored.view, **_flags(look))
     chosen = {it.name: value for it in fields(given) if (value := getattr(given, it.name)) != it.default}
     options = replace(saved, **chosen | {"scene": scene})
+    look |= _flags(vars(options)) | {"theme": THEMES[options.theme or look["theme"]]}
     elsewhen = {"at", "partition", "view"} & set(chosen)
     return Arrangement(
         options,
         state if options.view == stored.view else {},
         None if elsewhen else stored.frame,
-        Look(**look | _flags(vars(options)) | {"theme": THEMES[options.theme or look["theme"]]}),
+        Look(**look),
         stored.orbit.with_up(options.up) if options.up else stored.orbit,
         stored.camera,
         None if elsewhen else stored.selection,

@@ -47,7 +47,8 @@ class ExportDialog(QDialog):
         self.parts = QComboBox()
         for name, meaning in PARTS.items():
             self.parts.addItem(meaning, name)
-        self.rate = QSpinBox(minimum=0, maximum=50, suffix=" /s", specialValueText="As it plays")
+        self.rate = QSpinBox(minimum=0, maximum=50, suffix=" /s")
+        self.rate.setSpecialValueText("As it plays")
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         buttons.addButton("&Save…", QDialogButtonBox.ButtonRole.AcceptRole).setDefault(True)
         buttons.accepted.connect(self.accept)

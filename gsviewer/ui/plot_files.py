@@ -1,9 +1,13 @@
 """A view's plots as SVG, and their numbers as CSV."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
+from html import escape
 from pathlib import Path
+from typing import Any
 
-from PySide6.QtCore import QBuffer, QRect, QSize
+from PySide6.QtCore import QBuffer, QEvent, QRect, QSize, Qt
 from PySide6.QtGui import QPainter, QShowEvent
 from PySide6.QtWidgets import QApplication
 
@@ -54,27 +58,48 @@ def _write_svg(plot: Plot, path: Path, progress: Progress) -> None:
     from PySide6.QtSvg import QSvgGenerator
 
     _draw(plot)
-    view, before = plot.widget, plot.widget.size()
-    svg = QSvgGenerator(size=_SIZE, viewBox=QRect(0, 0, _SIZE.width(), _SIZE.height()), title=plot.title)
-    svg.setResolution(view.logicalDpiY())
+    svg = QSvgGenerator()
+    svg.setTitle(plot.title)
+    svg.setDescription(plot.meaning)
+    svg.setSize(_SIZE)
+    svg.setViewBox(QRect(0, 0, _SIZE.width(), _SIZE.height()))
+    svg.setResolution(plot.logicalDpiY())
     svg.setOutputDevice(buffer := QBuffer())
-    # In export mode pyqtgraph draws markers as shapes, not as cached pixels.
-    items = [item for item in view.scene().items() if hasattr(item, "setExportMode")]
-    with QPainter(svg) as painter:
-        try:
-            view.resize(_SIZE)
-            view.resizeEvent(None)
-            for item in items:
-                item.setExportMode(True, {"antialias": True, "painter": painter})
-            view.getPlotItem().layout.activate()
-            view.render(painter)
-        finally:
-            for item in items:
-                item.setExportMode(False)
-            view.resize(before)
-            view.resizeEvent(None)
+    with _on_its_own(plot) as view, QPainter(svg) as painter:
+        painter.fillRect(svg.viewBox(), view.backgroundBrush())
+        # In export mode pyqtgraph draws markers as shapes, not as cached pixels.
+        items = [item for item in view.scene().items() if hasattr(item, "setExportMode")]
+        for item in items:
+            item.setExportMode(True, {"antialias": True, "painter": painter})
+        view.render(painter)
+        for item in items:
+            item.setExportMode(False)
     with atomic_write(path) as temporary:
         temporary.write_bytes(buffer.data().data())
+
+
+@contextmanager
+def _on_its_own(plot: Plot) -> Iterator[Any]:
+    """Its pyqtgraph widget, titled, at the file's size. Qt lays out only what is shown, if unseen."""
+    view, pages = plot.widget, plot.layout()
+    assert pages
+    view.setParent(None)
+    view.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
+    try:
+        view.getPlotItem().setTitle(escape(plot.title), color=plot.inspector.session.look.value.theme.text)
+        view.resize(_SIZE)
+        view.show()
+        for _ in range(2):  # the axes learn their widths by being painted
+            QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+            QApplication.sendPostedEvents(view.scene(), QEvent.Type.MetaCall)
+            view.grab()
+        yield view
+    finally:
+        view.getPlotItem().setTitle(None)
+        view.hide()
+        view.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen, False)
+        pages.addWidget(view)
+        plot.redraw()
 
 
 def _draw(plot: Plot) -> None:

@@ -48,7 +48,8 @@ class StartScreen(QScrollArea):
         grid.setVerticalSpacing(18)
         grid.addLayout(self._heading(), 1, 1, 1, 2)
         none = label("Scenes and saved views that you open are listed here.", "faint", wrap=True)
-        for place, (title, cards) in enumerate((("Demos", self.demos), ("Recent", self.recent or [none])), 1):
+        columns: dict[str, list[QWidget]] = {"Demos": [*self.demos], "Recent": [*self.recent] or [none]}
+        for place, (title, cards) in enumerate(columns.items(), 1):
             column = QVBoxLayout()
             column.setSpacing(6)
             for widget in (label(title, "heading"), *cards):

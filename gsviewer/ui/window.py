@@ -42,6 +42,9 @@ class Window(QMainWindow):
 
     def __init__(self, inspector: Inspector) -> None:
         super().__init__()
+        self.setAttribute(
+            Qt.WidgetAttribute.WA_DeleteOnClose
+        )  # or its connections would keep the scene alive
         self.setAcceptDrops(True)
         self.setWindowTitle("gsviewer")
         self.setWindowIcon(icon())

@@ -16,6 +16,7 @@ from gsviewer.inspection.exporting.encoding import MOVIES, write_movie
 from gsviewer.inspection.figure import SIZE, draw_figure, draw_viewports
 from gsviewer.inspection.headless import settled
 from gsviewer.inspection.inspector import Inspector
+from gsviewer.inspection.jobs import as_step
 from gsviewer.inspection.report import Report
 from gsviewer.inspection.viewpoint import Viewpoint
 from gsviewer.inspection.views.offers import Export
@@ -101,11 +102,7 @@ def playing(inspector: Inspector, shot: Shot, progress: Progress) -> Iterator[Im
     """It moves the playhead through the view's loop."""
     frames = inspector.view.value.loop()
     for done, frame in enumerate(frames):
-
-        def report(*_: object, done: int = done) -> None:
-            progress(_DRAWING, done, len(frames))
-
-        report()
+        progress(_DRAWING, done, len(frames))
         inspector.session.frame.set(frame)
-        inspector.session.jobs.wait(report)
+        inspector.session.jobs.wait(as_step(progress, _DRAWING, done, len(frames)))
         yield shot.draw(Report.of(inspector))

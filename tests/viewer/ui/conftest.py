@@ -1,6 +1,7 @@
 import psutil
 import pytest
 from PySide6.QtCore import QPoint
+from shiboken6 import isValid
 
 import gsviewer
 
@@ -32,9 +33,8 @@ def opened(qtbot, settle):
         return window
 
     yield show
-    for window in windows:
+    for window in filter(isValid, windows):
         window.close()
-        window.deleteLater()
     assert set(psutil.Process().children()) <= children
 
 

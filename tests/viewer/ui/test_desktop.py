@@ -1,11 +1,13 @@
+import gc
 import io
 import logging
+import weakref
 
 import numpy as np
 import pytest
 from PIL import Image
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QAction
+from PySide6.QtGui import QAction, QImage
 from PySide6.QtWidgets import (
     QAbstractButton,
     QAbstractSlider,
@@ -66,7 +68,10 @@ def test_the_window_exports_and_is_left_as_it_was(opened, folder, tmp_path, answ
         answer(window, tmp_path / name)
     assert Image.open(tmp_path / "run-0.5.png").size == (500, 300) and not frames
     assert Image.open(tmp_path / "route.gif").n_frames == 3 and len(list(tmp_path.glob("plys/*.ply"))) == 2
-    assert "<svg" in (tmp_path / "plot.svg").read_text()
+    image = QImage(str(tmp_path / "plot.svg")).convertToFormat(QImage.Format.Format_RGBX8888)
+    pixels = np.frombuffer(image.constBits(), np.uint8).reshape(image.height(), image.width(), 4)[..., :3]
+    coloured = np.flatnonzero((np.ptp(pixels, axis=2) > 80).any(0))
+    assert len(coloured) > image.width() / 2  # the curves span it, though the plots are folded away
 
 
 def test_a_saved_view_whose_scene_has_moved_asks_for_it(opened, folder, tmp_path, qtbot, settle, answer):
@@ -185,3 +190,16 @@ def test_a_picture_shows_itself_in_a_notebook(bodies):
     gsviewer.rendering.shutdown()
     shown = DisplayFormatter().format(picture)[0]["image/png"]
     np.testing.assert_array_equal(Image.open(io.BytesIO(shown)), picture.rgb)
+
+
+def test_a_closed_window_lets_go_of_its_scene(qtbot, bodies, settle):
+    window = gsviewer.show(scene := bodies(), "static", block=False)
+    for view in VIEWS:
+        settle(window)
+        window.inspector.choose_view(view.name)
+    window.close()
+    kept = weakref.ref(scene)
+    del window, scene
+    qtbot.wait(20)
+    gc.collect()
+    assert kept() is None
