@@ -114,7 +114,7 @@ STUDIES = {
         {"all": [MOTION], "with priors": [MOTION, {"loss": {"rigid": 0.1, "smooth": 0.1, "static": 0.1}}]},
     ),
     "actions": (pushed_error, {"actions": [PUSHED], "no actions": [PUSHED, {"data": {"actions": False}}]}),
-    "existence": (fates, {"existence": [SPARKING]}),
+    "existence": (fates, {"existence": [SPARKING, {"steps": 800}]}),
     "matcher": (
         clean_error,
         {

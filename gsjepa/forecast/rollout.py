@@ -2,9 +2,9 @@
 
 import inspect
 import operator
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import fields
-from itertools import accumulate
+from functools import partial
 from typing import Any
 
 import torch
@@ -16,12 +16,18 @@ from gsjepa.forecast.comparison import Comparison, Endpoint
 from gsjepa.forecast.groups import Groups, known_means
 from gsjepa.forecast.latent import Latent
 from gsjepa.forecast.protocol import Forecaster, Step, model_name
-from gsjepa.forecast.routes import checked_partition, default_context, default_partition
+from gsjepa.forecast.routes import Partition, checked_partition, default_context, default_partition
 from gsjepa.forecast.scoring import Pairs
 from gsjepa.progress import Progress, silent
+from gsjepa.recent import Recent
 from gsjepa.scene import Gaussians, Trajectory
 from gsjepa.scene.arrays import as_tensor
 from gsjepa.tracking import Tracker
+
+_MEMORY = 300_000_000  # bytes, counting each thing that is kept as one frame
+_KEPT = (4, 128)  # the fewest and the most of them
+
+_Leg = tuple[Partition, Step, Tensor | None]  # a route so far, its last step, and its motion (eq. 40)
 
 
 def compare(
@@ -43,7 +49,10 @@ def compare(
 
 
 class Forecast:
-    """One model, encoded once at one context frame, to be sent along any number of routes."""
+    """One model, encoded once at one context frame, to be sent along any number of routes.
+
+    It keeps its latest jumps, beginnings of routes and endpoints, so what two routes share is computed once.
+    """
 
     def __init__(
         self,
@@ -61,6 +70,7 @@ class Forecast:
         history = self._history(progress)
         self.source = history[-1]
         self.groups = Groups.of(self.source)
+        self._recent = Recent(min(max(_MEMORY // self.source.nbytes, _KEPT[0]), _KEPT[1]))
         self._takes_actions = "actions" in inspect.signature(model.advance).parameters
         with torch.no_grad():
             self._start = Step(model.encode(history[-model.context :]), self.source)
@@ -72,19 +82,37 @@ class Forecast:
 
     def along(self, partition: Iterable[int], progress: Progress = silent) -> Comparison:
         route = checked_partition(partition)
-        endpoints = []
-        composed = self._start
-        product: Tensor | None = torch.eye(4, dtype=torch.float64).expand(len(self.groups), 4, 4)
-        for done, (steps, horizon) in enumerate(zip(route, accumulate(route), strict=True)):
+        return self._joined(route, [self._end(leg, progress) for leg in self._legs(route, progress)])
+
+    def to_end(self, partition: Iterable[int], progress: Progress = silent) -> Comparison:
+        """With the last endpoint alone in its `steps`, which saves a direct jump and a score at each cut."""
+        route = checked_partition(partition)
+        legs = (leg for leg in self._legs(route, progress) if len(leg[0]) == len(route))
+        return self._joined(route, [self._end(next(legs), progress)])
+
+    def _legs(self, route: Partition, progress: Progress) -> Iterator[_Leg]:
+        step = self._start
+        motion: Tensor | None = torch.eye(4, dtype=torch.float64).expand(len(self.groups), 4, 4)
+        for done, steps in enumerate(route):
             progress("Forecasting", done, len(route))
-            composed = self._advance(composed, horizon - steps, steps)
+            step = self._recent.get(route[: done + 1], partial(self._advance, step, sum(route[:done]), steps))
+            segment = self._stated_motion(step)
+            motion = None if segment is None or motion is None else segment @ motion
+            yield route[: done + 1], step, motion
+
+    def _end(self, leg: _Leg, progress: Progress) -> Endpoint:
+        route, composed, motion = leg
+
+        def scored() -> Endpoint:
             # Up to the first cut the two routes are the same call.
-            direct = self._advance(self._start, 0, horizon) if done else composed
-            segment = self._stated_motion(composed)
-            product = None if segment is None or product is None else segment @ product
-            endpoints.append(self._endpoint(horizon, direct, composed, product, progress))
-        last = {field.name: getattr(endpoints[-1], field.name) for field in fields(Endpoint)}
-        return Comparison(**last, at=self._at, partition=route, source=self.source, steps=tuple(endpoints))
+            _, direct, _ = leg if len(route) == 1 else next(self._legs((sum(route),), progress))
+            return self._endpoint(sum(route), direct, composed, motion, progress)
+
+        return self._recent.get(("end", route), scored)
+
+    def _joined(self, route: Partition, ends: list[Endpoint]) -> Comparison:
+        last = {field.name: getattr(ends[-1], field.name) for field in fields(Endpoint)}
+        return Comparison(**last, at=self._at, partition=route, source=self.source, steps=tuple(ends))
 
     def _history(self, progress: Progress) -> Trajectory:
         scene, at, name = self._scene, self._at, model_name(self._model)

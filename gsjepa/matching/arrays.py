@@ -1,14 +1,8 @@
 """The matcher works in NumPy on the CPU, so no gradient flows through a plan."""
 
-from collections import deque
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
@@ -63,23 +57,3 @@ def quantile(values: Floats, share: float) -> Any:
 def squared(vectors: Floats) -> Floats:
     """(..., D) -> (...)."""
     return np.einsum("...i,...i->...", vectors, vectors)
-
-
-def in_parallel(kernel: Callable[..., None], count: int, *arguments: Any, grain: int = 1024) -> None:
-    """Calls `kernel(start, stop, *arguments)` over `count` items. The result never depends on the threads."""
-    threads = min(count // grain, torch.get_num_threads())
-    if threads < 2:
-        kernel(0, count, *arguments)
-        return
-    parts = deque(pairwise(count * part // (4 * threads) for part in range(4 * threads + 1)))
-
-    def work() -> None:
-        with suppress(IndexError):
-            while True:
-                kernel(*parts.popleft(), *arguments)
-
-    with ThreadPoolExecutor(threads - 1) as pool:
-        jobs = [pool.submit(work) for _ in range(threads - 1)]
-        work()
-        for job in jobs:
-            job.result()

@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from gsjepa.geometry.spd import MAX_ANISOTROPY
-from gsjepa.matching.arrays import Floats, Rows, array, in_parallel, quantile, spread_over, squared
+from gsjepa.matching.arrays import Floats, Rows, array, quantile, spread_over, squared
 from gsjepa.matching.compiled import kernel, unsigned
 from gsjepa.matching.kdtree import Tree, build_tree, nearest
 from gsjepa.scene import Gaussians
+from gsjepa.threads import in_parallel
 
 NEIGHBOURS = 8
 

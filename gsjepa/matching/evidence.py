@@ -10,9 +10,10 @@ from math import lgamma, log
 import numpy as np
 from scipy.special import fdtri
 
-from gsjepa.matching.arrays import Floats, Mask, Rows, in_parallel, quantile, spread_over, squared
+from gsjepa.matching.arrays import Floats, Mask, Rows, quantile, spread_over, squared
 from gsjepa.matching.clouds import ORIENTATION, STARTS, Cloud, block_bounds, blocks_of_columns
 from gsjepa.matching.compiled import kernel, unsigned
+from gsjepa.threads import in_parallel
 
 _TAILS = 4.0  # Student's degrees of freedom, for looks
 _WORST = 5.0  # any one attribute may change wildly now and then

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gsjepa.matching.arrays import Floats, Rows, in_parallel
+from gsjepa.matching.arrays import Floats, Rows
 from gsjepa.matching.compiled import inner, kernel, unsigned
+from gsjepa.threads import in_parallel
 
 _LEAF = 16
 

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gsjepa.matching.arrays import Floats, Mask, Rows, in_parallel, quantile, spread_over, squared
+from gsjepa.matching.arrays import Floats, Mask, Rows, quantile, spread_over, squared
 from gsjepa.matching.clouds import COLOR, FEATURES, OPACITY, SHAPE, SIZE, Cloud, block_bounds
 from gsjepa.matching.kdtree import build_tree, nearest
 from gsjepa.matching.registration import Field, Problem, try_offers
 from gsjepa.matching.seeds import guess_motions
 from gsjepa.progress import Progress
+from gsjepa.threads import in_parallel
 
 _ADJACENT = 10
 _AROUND = 48

@@ -4,11 +4,12 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from gsjepa.matching.arrays import Floats, Mask, Rows, in_parallel, squared
+from gsjepa.matching.arrays import Floats, Mask, Rows, squared
 from gsjepa.matching.clouds import Cloud, write_form
 from gsjepa.matching.compiled import kernel
 from gsjepa.matching.motion import Motion
 from gsjepa.matching.registration import disagreement, moved
+from gsjepa.threads import in_parallel
 
 _MOST = 7
 

@@ -4,13 +4,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gsjepa.matching.arrays import Floats, Mask, Rows, best_of_each, in_parallel
+from gsjepa.matching.arrays import Floats, Mask, Rows, best_of_each
 from gsjepa.matching.candidates import Graph, Scorer
 from gsjepa.matching.clouds import OPACITY, ORIENTATION, SHAPE, SIZE, blocks_of_columns
 from gsjepa.matching.compiled import kernel
 from gsjepa.matching.evidence import Gauge, fit_gauge, looks_costs, position_costs
 from gsjepa.matching.kdtree import Tree, build_tree, next_leaf
 from gsjepa.matching.proposals import Prices, Proposals
+from gsjepa.threads import in_parallel
 
 _CANDIDATES = 6
 _WIDEST = 25.0  # in spacings; it bounds the search, whatever the scales are

@@ -13,7 +13,7 @@ from scipy.spatial.transform import Rotation
 
 from gsjepa.geometry.fits import fit_steps, group_extents
 from gsjepa.model import small_matrices as m3
-from gsjepa.model.threads import over_rows
+from gsjepa.threads import in_parallel
 
 # Keeps the strain of a very flat Gaussian finite, as a share of the covariance's trace.
 _THICKNESS = 1e-4
@@ -60,7 +60,7 @@ def kinematics(
     wobbles = np.zeros((len(index), len(means) - 1, 3), np.float32)
     strains = np.zeros((len(index), len(means) - 1, 6), np.float32)
     frames = np.stack(means), np.stack(quats), np.stack(scales)
-    over_rows(_own_steps, len(index), *frames, index, centroids, orientations, wobbles, strains)
+    in_parallel(_own_steps, len(index), *frames, index, centroids, orientations, wobbles, strains)
     turns = Rotation.from_matrix(fits[..., :3, :3].reshape(-1, 3, 3)).as_rotvec().reshape(count, -1, 3)
     radii = np.sqrt(spread / np.maximum(sizes, 1))
     return Kinematics(

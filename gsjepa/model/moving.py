@@ -8,10 +8,10 @@ from scipy.spatial.transform import Rotation
 
 from gsjepa.model import small_matrices as m3
 from gsjepa.model.decoding import Increment
-from gsjepa.model.threads import over_rows
 from gsjepa.scene import Gaussians
 from gsjepa.scene.arrays import as_numpy
 from gsjepa.scene.harmonics import rotated_harmonics
+from gsjepa.threads import in_parallel
 
 _SWEEPS = 8
 _ORTHOGONAL = 1e-10  # the squared cosine between two axes at which a sweep leaves them alone
@@ -38,7 +38,7 @@ def moved(
     motion[:, :3, 3] = centroids + shift - np.einsum("mij,mj->mi", rotation, centroids)
     means, quats, scales = (as_numpy(values).copy() for values in (source.means, source.quats, source.scales))
     own = as_numpy(increment.residual), as_numpy(increment.strain)
-    over_rows(_move, len(source), means, quats, scales, index, mobility, reshaped, motion, basis, *own)
+    in_parallel(_move, len(source), means, quats, scales, index, mobility, reshaped, motion, basis, *own)
     device = source.means.device
     result = source.to("cpu").replace(
         means=means,

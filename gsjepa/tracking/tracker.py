@@ -1,10 +1,6 @@
 """Identities and groups for any moment of a scene, worked out from the frames around it alone."""
 
-from collections import OrderedDict
-from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from threading import Lock
-from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -14,12 +10,11 @@ from gsjepa.matching import Match
 from gsjepa.matching.arrays import Rows, array
 from gsjepa.matching.identity import persistent_partners, usable_ids
 from gsjepa.progress import Progress, silent
+from gsjepa.recent import Recent
 from gsjepa.scene import Gaussians, Trajectory
 from gsjepa.tracking.groups import WINDOW
 from gsjepa.tracking.labels import complete_groups, complete_ids, has_groups
 from gsjepa.tracking.steps import ids_suffice, match_step, related
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -36,9 +31,9 @@ class Tracker:
 
     def __init__(self, scene: Trajectory) -> None:
         self.scene = scene
-        self._links = _Recent(64)
-        self._steps = _Recent(24)
-        self._groups = _Recent(16)
+        self._links = Recent(64)
+        self._steps = Recent(24)
+        self._groups = Recent(16)
 
     def history(self, at: int, length: int, progress: Progress = silent) -> Trajectory:
         """The last `length` frames up to `at`, or as many as can be matched, each in the rows of frame `at`.
@@ -130,27 +125,6 @@ class Tracker:
                     raise
         progress("Finding motion groups", 0, 1)
         return complete_groups(frames)
-
-
-class _Recent:
-    """The results used last. Work runs outside the lock, so two threads may both do it, with one answer."""
-
-    def __init__(self, size: int) -> None:
-        self._size = size
-        self._results: OrderedDict[Hashable, Any] = OrderedDict()
-        self._lock = Lock()
-
-    def get(self, key: Hashable, compute: Callable[[], T]) -> T:
-        with self._lock:
-            if key in self._results:
-                self._results.move_to_end(key)
-                return self._results[key]
-        result = compute()
-        with self._lock:
-            self._results[key] = result
-            if len(self._results) > self._size:
-                self._results.popitem(last=False)
-        return result
 
 
 def _in_rows(frame: Gaussians, rows: Rows) -> Gaussians:

@@ -68,8 +68,8 @@ def _parse(text: str, name: str) -> Motion:
     rotations, places = _poses(joints, torch.from_numpy(values).reshape(shape))
     ends = [index for index, joint in enumerate(joints) if joint.parent >= 0 and any(joint.offset)]
     starts = [joints[index].parent for index in ends]
-    poses = (pose.float() for pose in (rotations[:, starts], places[:, starts], places[:, ends]))
-    return Motion(*poses, float(header[2]), tuple(joints[index].name for index in starts), name)
+    rotations, places, names = rotations.float(), places.float(), tuple(joints[i].name for i in starts)
+    return Motion(rotations[:, starts], places[:, starts], places[:, ends], float(header[2]), names, name)
 
 
 def _skeleton(hierarchy: str) -> list[_Joint]:

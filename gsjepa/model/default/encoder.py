@@ -42,7 +42,7 @@ class Encoder(nn.Module):
         if config.appearance:
             self.looks_in, self.looks_up = zero_linear(config.context + 3, narrow), zero_linear(narrow, wide)
         if config.slots:
-            self.slot_tokens = nn.Linear(wide, config.slots * SCALARS)
+            self.slot_tokens = mlp(wide + narrow, wide, config.slots * SCALARS)
 
     def forward(self, window: Window, with_filters: bool = False) -> State:
         """With filters, a Gaussian's vectors have S more entries, the weights of its S steps in them."""
@@ -79,7 +79,7 @@ class Encoder(nn.Module):
             radii=window.radii,
             speeds=paces.scene_speeds["shift"] * paces.scale,
         )
-        return self._with_slots(state, groups) if self.config.slots else state
+        return self._with_slots(state, groups, gaussians) if self.config.slots else state
 
     def _upwards(self, window: Window, paces: Paces, readings: dict[str, Reading]) -> tuple[Tensor, Tensor]:
         layout = window.layout
@@ -113,8 +113,13 @@ class Encoder(nn.Module):
         borrowed = {name: torch.cat([vectors[name] for vectors in fetched], 1) for name in GROUP_SIGNALS}
         return scene, self.group_deep(groups), borrowed
 
-    def _with_slots(self, state: State, groups: Tensor) -> State:
-        slots = layer_norm(self.slot_tokens(groups).view(-1, SCALARS), (SCALARS,))
+    def _with_slots(self, state: State, groups: Tensor, gaussians: Tensor) -> State:
+        # The sign of a coming birth may be one Gaussian among many, which a mean would drown.
+        index = state.layout.group[:, None].expand_as(gaussians)
+        strongest = gaussians.new_zeros(len(groups), gaussians.shape[1]).scatter_reduce(
+            0, index, gaussians, "amax"
+        )
+        slots = layer_norm(self.slot_tokens(torch.cat([groups, strongest], -1)).view(-1, SCALARS), (SCALARS,))
         at_rest = {name: pad(state.vectors[name], (0, 0, 0, 0, 0, len(slots))) for name in GAUSSIAN_SIGNALS}
         return replace(
             state,

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy.special import comb
 
 from gsjepa.model.small_matrices import kernel
-from gsjepa.model.threads import over_rows
+from gsjepa.threads import in_parallel
 
 MAX_ANCHORS = 1024
 """And one more for each kind of row, however rare."""
@@ -38,7 +38,7 @@ class Shared:
         order = min(_DIFFERENCE, steps.shape[1] - 1)
         stencil = comb(order, np.arange(order + 1)) * (-1) ** np.arange(order + 1)
         roughness, speeds = np.zeros((2, len(steps)), np.float32)
-        over_rows(_measure, len(steps), steps, stencil, roughness, speeds)
+        in_parallel(_measure, len(steps), steps, stencil, roughness, speeds)
         return cls(steps, index, roughness, speeds)
 
     def travel(self, anchors: NDArray, filters: NDArray, count: int) -> NDArray:
@@ -52,7 +52,7 @@ class Shared:
         table, totals = np.zeros((count, _KNOTS, filters.shape[1])), np.full((count, _KNOTS), 1e-300)
         np.add.at(table, self.index[anchors], weights[..., None] * filters[:, None, ::-1])
         np.add.at(totals, self.index[anchors], weights)
-        over_rows(
+        in_parallel(
             _filter, len(result), self.steps, self.index, self.roughness, table / totals[..., None], result
         )
         return result
