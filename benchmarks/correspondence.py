@@ -53,7 +53,7 @@ def selections(window, view, places, click):
             until(window, lambda content: content.chosen is not None)
             seconds.append(time.perf_counter() - began)
         view.deselect()
-        spin(0.5)
+        spin(0.6)
         settle(window)
     return f"{1000 * statistics.median(seconds):.0f} (worst of {len(seconds)}: {1000 * max(seconds):.0f})"
 

@@ -146,11 +146,12 @@ class Findings:
 
     def axes(self, rows: Rows) -> Values:
         """(N, 3, 3) with each principal axis as a column, one sigma long."""
-        from scipy.spatial.transform import Rotation
+        import torch
 
-        quats = self.column("quats", rows).astype(float)
-        quats[~quats.any(1), 0] = 1
-        return Rotation.from_quat(quats, scalar_first=True).as_matrix() * self.column("scales", rows)[:, None]
+        from gsjepa.geometry.rotations import quat_to_matrix
+
+        turns = quat_to_matrix(torch.from_numpy(self.column("quats", rows)).double())
+        return turns.numpy() * self.column("scales", rows)[:, None]
 
     def flagged(self, rows: Rows) -> Mask:
         mask = np.zeros(len(self.means), bool)

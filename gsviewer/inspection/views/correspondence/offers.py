@@ -40,6 +40,6 @@ def exports(findings: Findings) -> tuple[Export, ...]:
     from gsjepa.matching.export import write_events, write_plan
 
     return (
-        Export("Event list", ".csv", lambda path, progress: write_events(findings.match, path)),
+        Export("Events", ".csv", lambda path, progress: write_events(findings.match, path)),
         Export("Sparse plan", ".npz", lambda path, progress: write_plan(findings.match, path)),
     )

@@ -33,9 +33,9 @@ def event_table(findings: Findings) -> Table:
     columns = (Column("Event", "A kind of event."), Column("Count", "How many the plan shows."))
     rows = [(sign.name, count) for sign, count in zip(KINDS, counts(findings), strict=True)]
     if not findings.scores:
-        return Table("Events", columns, tuple(map(Row, rows)))
+        return Table("Counts", columns, tuple(map(Row, rows)))
     scored = tuple(Row((*row, float(f1))) for row, f1 in zip(rows, findings.scores.f1.values(), strict=True))
-    return Table("Events", (*columns, F1), scored)
+    return Table("Counts", (*columns, F1), scored)
 
 
 def mass_table(findings: Findings) -> Table:

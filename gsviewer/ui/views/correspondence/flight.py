@@ -6,7 +6,8 @@ from gsviewer.inspection.session import Session
 from gsviewer.inspection.views.correspondence.sight import between
 from gsviewer.rendering import Orbit
 
-_DURATION = 450  # ms
+_DURATION = 500  # ms
+_RUN_UP = 0.04  # the camera waits through this, so that the selection is drawn before the first move
 
 
 class Flight(QVariantAnimation):
@@ -15,7 +16,7 @@ class Flight(QVariantAnimation):
         self._session = session
         self._start = self._end = self._last = session.orbit.value
         self.setDuration(_DURATION)
-        self.setStartValue(0.0)
+        self.setStartValue(-_RUN_UP)
         self.setEndValue(1.0)
         self.setEasingCurve(QEasingCurve.Type.InOutSine)
         self.valueChanged.connect(self._advance)
@@ -32,9 +33,9 @@ class Flight(QVariantAnimation):
         if self._session.orbit.value != self._last:  # somebody else has taken the camera
             self.stop()
             self._land()
-            return
-        self._last = between(self._start, self._end, fraction)
-        self._session.orbit.set(self._last)
+        elif fraction > 0:
+            self._last = between(self._start, self._end, fraction)
+            self._session.orbit.set(self._last)
 
     def _land(self) -> None:
         self._session.moving.set(False)
