@@ -1,5 +1,6 @@
 """The frames read most recently, of all open scenes together, within one budget."""
 
+import weakref
 from collections.abc import Callable
 from functools import partial
 from threading import Condition
@@ -11,17 +12,31 @@ from gsjepa.scene import Gaussians, LazyFrames
 BUDGET_BYTES = 768 * 2**20
 _OVERHEAD_BYTES = 4096  # of a frame's Python objects
 
+_closed: set[object] = set()  # scenes that nobody holds any more
+
 
 def _cost(frame: Gaussians) -> int:
     # However large frames are, the one on screen and the next one stay.
     return min(frame.nbytes + _OVERHEAD_BYTES, BUDGET_BYTES // 2)
 
 
+_frames: LRUCache[tuple[object, int], Gaussians] = LRUCache(BUDGET_BYTES, _cost)
+_turn = Condition()
+
+
 # The condition makes a thread wait for a frame that another is reading, rather than read it too.
-@cached(LRUCache(BUDGET_BYTES, _cost), key=lambda scene, load, index: (scene, index), condition=Condition())
+@cached(_frames, key=lambda scene, load, index: (scene, index), condition=_turn)
 def _frame(scene: object, load: Callable[[int], Gaussians], index: int) -> Gaussians:
     return load(index)
 
 
 def cached_frames(count: int, load: Callable[[int], Gaussians]) -> LazyFrames:
-    return LazyFrames(count, partial(_frame, object(), load))
+    """Also drops the frames of closed scenes, which a finalizer could not safely do in mid-lookup."""
+    closed = _closed.copy()
+    _closed.difference_update(closed)
+    with _turn:
+        for key in [key for key in _frames if key[0] in closed]:
+            del _frames[key]
+    frames = LazyFrames(count, partial(_frame, scene := object(), load))
+    weakref.finalize(frames, _closed.add, scene)
+    return frames

@@ -23,7 +23,6 @@ QToolTip {{ background: {field}; color: {text}; border: 1px solid {line}; paddin
 QSplitter::handle {{ background: {line}; }}
 QDialog, QDialog QScrollArea > QWidget > QWidget {{ background: {window}; }}
 QListWidget, QPlainTextEdit {{ background: {field}; color: {text}; border: 1px solid {line}; }}
-QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
 QListWidget::item {{ padding: 3px; }}
 QTableView:focus {{ selection-background-color: {accent}; selection-color: {canvas}; }}
 QLabel, QCheckBox {{ color: {text}; }}

@@ -1,3 +1,4 @@
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -111,6 +112,10 @@ def test_the_cache_keeps_the_latest_frames_within_its_budget():
     for index in (0, 1, 2, 0, 3, 0, 1):
         frames[index]
     assert loaded == [0, 1, 2, 3, 1]
+    kept = weakref.ref(frames[1])
+    del frames
+    cache.cached_frames(1, Frame)
+    assert kept() is None  # nobody could ask for it again
 
 
 @pytest.mark.parametrize(
