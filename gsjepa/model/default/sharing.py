@@ -9,13 +9,15 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 from scipy.special import comb
 
 from gsjepa.model.small_matrices import kernel
 from gsjepa.threads import in_parallel
 
-MAX_ANCHORS = 1024
-"""And one more for each kind of row, however rare."""
+# Up to this many moving Gaussians each have a token. More share about this many, and one for each rare kind.
+_OWN_TOKENS = 1024
+_ANCHORS = 448
 
 # Roughness runs over this many knots, from the first of these sizes of a high difference to the second.
 _KNOTS = 10
@@ -49,12 +51,12 @@ class Shared:
             return result
         closeness = np.exp(-3 * (self.roughness[anchors, None] - np.arange(_KNOTS, dtype=float)) ** 2)
         weights = closeness * (self.speeds[anchors, None].astype(np.float64) + 1e-30)
-        table, totals = np.zeros((count, _KNOTS, filters.shape[1])), np.full((count, _KNOTS), 1e-300)
-        np.add.at(table, self.index[anchors], weights[..., None] * filters[:, None, ::-1])
-        np.add.at(totals, self.index[anchors], weights)
-        in_parallel(
-            _filter, len(result), self.steps, self.index, self.roughness, table / totals[..., None], result
+        members = csr_array(
+            (np.ones(len(anchors)), (self.index[anchors], np.arange(len(anchors)))), (count, len(anchors))
         )
+        sums = members @ (weights[..., None] * filters[:, None, ::-1]).reshape(len(anchors), -1)
+        table = sums.reshape(count, _KNOTS, -1) / (members @ weights + 1e-300)[..., None]
+        in_parallel(_filter, len(result), self.steps, self.index, self.roughness, table, result, grain=20_000)
         return result
 
 
@@ -65,14 +67,14 @@ def choose_anchors(wobbles: Shared, strains: Shared, key: NDArray) -> tuple[NDAr
     """
     rows = np.flatnonzero(wobbles.index >= 0)
     tokens = np.zeros(len(key), np.int64)
-    if len(rows) <= MAX_ANCHORS:
+    if len(rows) <= _OWN_TOKENS:
         tokens[rows] = np.arange(len(rows))
         return rows, tokens
     kinds = (wobbles.index * _KNOTS + wobbles.roughness.astype(int)) * _KNOTS + strains.roughness.astype(int)
     rows = rows[np.argsort(kinds[rows] + 0.999 * key[rows].astype(np.float64))]
     first_row = np.flatnonzero(np.diff(kinds[rows], prepend=-1))
     sizes = np.diff(first_row, append=len(rows))
-    quotas = np.minimum(np.ceil(MAX_ANCHORS * sizes**0.75 / (sizes**0.75).sum()).astype(np.int64), sizes)
+    quotas = np.minimum(np.ceil(_ANCHORS * sizes**0.75 / (sizes**0.75).sum()).astype(np.int64), sizes)
     first_anchor = np.cumsum(quotas) - quotas
     kind = np.arange(len(sizes)).repeat(sizes)
     tokens[rows] = first_anchor[kind] + (np.arange(len(rows)) - first_row[kind]) * quotas[kind] // sizes[kind]
