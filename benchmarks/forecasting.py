@@ -57,6 +57,11 @@ def measure(
     }
 
 
+def print_heads() -> None:
+    """`apart` is the distance between the routes; the ratios are the worse route's to the baselines."""
+    print(f"{'':31} windows    direct  composed     apart    static  const. v /const /better   covar")
+
+
 def report(title: str, found: dict) -> None:
     steady, better = found["constant_velocity"], min(found["constant_velocity"], found["static"])
     worse = max(found["direct"], found["composed"])
@@ -81,11 +86,7 @@ def accuracy(model: Forecaster, data: Path, poses: list[Path], share: float) -> 
     def worlds(**options: object) -> Iterator[Trajectory]:
         return (table5(FIRST_SEED + seed, **options).scene for seed in range(some(100)))
 
-    heads = ["windows", "direct", "composed", "apart", "static", "constant-v", "/const", "/better", "covar"]
-    print(
-        f"{'':31}",
-        *(f"{head:>{width}}" for head, width in zip(heads, (7, 9, 9, 9, 9, 9, 6, 7, 7), strict=True)),
-    )
+    print_heads()
     report("Table 5, 4 frames", measure(model, windows(worlds(), 4, 3)))
     report("  stretching on their own axes", measure(model, windows(worlds(stretch="own"), 4, 1)))
     report("  2 frames", measure(model, windows(worlds(), 2, 1)))
