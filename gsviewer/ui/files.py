@@ -34,8 +34,8 @@ class Files:
     def ask_to_open(self, mode: Mode, view: Path | None = None) -> None:
         """With `view`, the choice is that saved view's scene."""
         opened = self._inspector.session.opened.value
-        near = view or (opened and opened.path)
-        dialog = QFileDialog(self._window, "Open a scene", str(near.parent) if near else "", fileMode=mode)
+        near = view or (opened.path if opened else None)
+        dialog = QFileDialog(self._window, "Open a scene", _folder_of(near), fileMode=mode)
         if mode != Mode.Directory:
             patterns = " ".join(f"*{case(end)}" for end in (*SUFFIXES, SUFFIX) for case in (str, str.upper))
             dialog.setNameFilters([f"Scenes and saved views ({patterns} meta.json)", "All files (*)"])
@@ -58,9 +58,7 @@ class Files:
         assert opened
         near = self._written or opened.path
         name = re.sub(r"\W+", "-", f"{Path(opened.scene.name).stem} {title.lower()}").strip("-")
-        dialog = QFileDialog(
-            self._window, f"Save {title.lower() or 'the view'}", str(near.parent) if near else ""
-        )
+        dialog = QFileDialog(self._window, f"Save {title.lower() or 'the view'}", _folder_of(near))
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
         dialog.setDefaultSuffix(suffix)
         dialog.setNameFilter(f"{suffix[1:].upper()} (*{suffix})" if suffix else "A new folder (*)")
@@ -135,3 +133,8 @@ class Files:
         box.addButton(QMessageBox.StandardButton.Cancel)
         box.finished.connect(box.deleteLater)
         box.open()
+
+
+def _folder_of(path: Path | None) -> str:
+    """Given no folder, Qt would start wherever any program's dialog was last."""
+    return str(path.parent if path else Path.cwd())

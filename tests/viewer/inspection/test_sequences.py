@@ -33,12 +33,12 @@ def test_broken_frames_are_named_and_the_others_play(inspect, bodies, tmp_path, 
     for broken in (0, 7):  # the first, and the one that the camera is aimed at
         (folder / f"frame_{broken:05}.ply").write_bytes(b"ply\n")
     inspector = inspect(folder, view="scene", colour_by=colour_by)
-    (folder / "frame_00011.ply").unlink()
+    (folder / "frame_00010.ply").unlink()
     for frame in range(12):
         drawing = show(inspector, frame)
         assert (
             (f"frame_{frame:05}.ply" in drawing.pane.message)
-            == (frame in (0, 7, 11))
+            == (frame in (0, 7, 10))
             == (not drawing.content)
         )
 
