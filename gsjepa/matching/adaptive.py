@@ -20,6 +20,7 @@ from gsjepa.matching.settings import Settings
 from gsjepa.matching.sinkhorn import transport
 from gsjepa.matching.slots import fill_slots
 from gsjepa.matching.splits import Splits
+from gsjepa.matching.twins import originals, uncrossed
 from gsjepa.progress import Progress
 from gsjepa.scene import Gaussians
 
@@ -59,7 +60,7 @@ def match_adaptively(
     events, certainty = _recognise(scorer, graph, free_source, free_target, dustbin, progress)
     free_source[scorer.placed.rows[events.placements]], free_target[events.targets] = False, False
     graph = graph[free_source[scorer.placed.rows[graph.placements]] & free_target[graph.targets]]
-    graph = _contenders(scorer, graph, 4 + 10 * settings.entropy)
+    graph = uncrossed(scorer, motion, _contenders(scorer, graph, 4 + 10 * settings.entropy))
 
     progress("Transporting", 0, 1)
     sources = scorer.placed.rows[graph.placements]
@@ -104,6 +105,7 @@ def _recognise(
     spare_targets, spare_sources = free_target & (prices.target == 0), free_source & (prices.source == 0)
     twins = np.zeros(len(targets), bool)
     twins[scorer.b.neighbours[spare_targets, :1]] = True
+    twins[originals(scorer, np.flatnonzero(spare_targets))] = True
     twins[nearest(scorer.b.tree, scorer.placed.points[spare_sources[rows]], 1)[0]] = True
     twinned = anchors[twins[anchors.targets]]
     sources[rows[twinned.placements]], targets[twinned.targets] = True, True
@@ -124,7 +126,7 @@ def _recognise(
         sure = [kind.only(kind.gains > 2) for kind in chosen]
         splits, merges = splits.learned(sure[0]), merges.learned(sure[1])
         # A kind of event that is rare here needs more evidence.
-        priors = [max(dustbin, np.log((len(prices.source) + 50) / (len(kind.gains) + 1))) for kind in sure]
+        priors = [max(dustbin, np.log((free_source.sum() + 50) / (len(kind.gains) + 1))) for kind in sure]
     certainty = np.concatenate([expit(kind.gains / 2)[kind.owners] for kind in chosen])
     return Graph.join(*(kind.edges for kind in chosen)), certainty
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import log
 
 import numpy as np
 
@@ -26,6 +27,7 @@ from gsjepa.matching.placements import Placements, alternatives, own_placements,
 _NEAREST = 4
 _LEFTOVER_NEAREST = 8
 _FAR = 60.0  # squared standard deviations beyond the nearest target
+_BEND, _BENDING = 0.15, 4.0  # in spacings on one axis, and its cost
 _TERM_OF_BLOCK = {SIZE: 1, SHAPE: 1, ORIENTATION: 1, COLOR: 2, OPACITY: 3, FEATURES: 4}
 
 
@@ -83,10 +85,13 @@ class Scorer:
 
     def graph(self, placements: Rows, targets: Rows) -> Graph:
         """The costs of living on."""
-        variance = self.variance[placements]
-        squares = self.misses(placements, targets) / variance
-        position = position_costs(squares, 1.5 * np.log(variance), self.b.spacing[targets], self.tails)
-        looks = looks_costs(self.placed.looks, placements, self.b, targets, self.gauge, self.gauge)
+        variance, misses = self.variance[placements], self.misses(placements, targets)
+        spacing = self.b.spacing[targets]
+        position = position_costs(misses / variance, 1.5 * np.log(variance), spacing, self.tails)
+        # Where a body bends, a row can miss by far more than the rest of its patch.
+        bent = position_costs(misses / (_BEND * spacing) ** 2, 3 * log(_BEND), np.ones(1, np.float32), 8)
+        position = np.minimum(position, bent + _BENDING)
+        looks = looks_costs(self.placed.looks, placements, self.b, targets, self.gauge)
         return Graph(placements, targets, self.terms(placements, targets, position, looks))
 
     def measured_on(self, placements: Rows, targets: Rows) -> "Scorer":
@@ -168,7 +173,8 @@ def find_candidates(
     tree = build_tree(b.tree.points[spare])
     found, apart = nearest(tree, scorer.placed.points.take(placements, 0), _LEFTOVER_NEAREST)
     own = placements[:, None] < len(rows)
-    queries, ranks = np.nonzero(own | (apart < _FAR * scorer.variance[placements, None]))
+    reach = _FAR * scorer.variance[placements] + (4 * _BEND * a.spacing[scorer.placed.rows[placements]]) ** 2
+    queries, ranks = np.nonzero(own | (apart < reach[:, None]))
     kept = free[0][ends[0]] & free[1][ends[1]]
     graph = scorer.graph(
         np.concatenate([ends[0][kept], placements[queries]]),

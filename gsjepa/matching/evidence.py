@@ -18,6 +18,8 @@ from gsjepa.threads import in_parallel
 _TAILS = 4.0  # Student's degrees of freedom, for looks
 _WORST = 5.0  # any one attribute may change wildly now and then
 _THAWING = 1.5
+# By block, the cost of an event that hands an attribute on exactly. It seldom does so with the size.
+_HANDING_ON = np.array([3, 0.5, 0.5, 0.5, 0.5, 0.5], np.float32)[:, None]
 _LEAST_NOISE = 3e-4  # as a share of the contrast between neighbours
 _UNKNOWN_NOISE = 0.15
 _LEAST_MISS = 0.004  # in spacings
@@ -70,28 +72,35 @@ def least_noise(b: Cloud) -> Floats:
 
 
 def looks_costs(
-    expected: Floats, sources: Rows, b: Cloud, targets: Rows, gauge: Gauge, floor: Gauge
+    expected: Floats, sources: Rows, b: Cloud, targets: Rows, living: Gauge, event: Gauge | None = None
 ) -> Floats:
-    """(E, blocks) for `expected[sources]` becoming `targets`. `floor` is the gauge of living on."""
-    squares = np.empty((len(STARTS), len(sources)), np.float32)
-    offset, bounds = gauge.offset.astype(np.float32), block_bounds(expected)
-    in_parallel(
-        _differences, len(sources), expected, sources, b.looks, targets, bounds, offset, squares, grain=32768
-    )
+    """(E, blocks) for `expected[sources]` becoming `targets`, by living on or in an `event`."""
     freedom = freedoms(expected).astype(np.float32)[:, None]
     contrast = np.ascontiguousarray(b.contrast.take(targets, 0).T)
-    rival = np.log(np.maximum(contrast**2 / freedom, floor.noise.astype(np.float32)[:, None] ** 2))
+    rival = np.log(np.maximum(contrast**2 / freedom, living.noise.astype(np.float32)[:, None] ** 2))
 
-    def costs(noise: Floats, blocks: Mask | slice) -> Floats:
+    def changes(gauge: Gauge) -> Floats:
+        squares = np.empty((len(STARTS), len(sources)), np.float32)
+        columns = block_bounds(expected), gauge.offset.astype(np.float32)
+        in_parallel(
+            _differences, len(sources), expected, sources, b.looks, targets, *columns, squares, grain=32768
+        )
+        return squares
+
+    def costs(squares: Floats, noise: Floats, blocks: Mask | slice = slice(None)) -> Floats:
         variance, count = noise.astype(np.float32)[blocks, None] ** 2, freedom[blocks]
         surprise = np.log(squares[blocks] * (1 / (variance * (_TAILS + count))) + _TAILS / (_TAILS + count))
         return (_TAILS + count) / 2 * surprise + count / 2 * (np.log(variance) - rival[blocks])
 
-    least = costs(gauge.noise, slice(None))
+    squares = changes(living)
+    least = costs(squares, living.noise)
     # Where most of a scene is frozen, the rest may still be jittering.
     usual = unknown_gauge(b).noise
-    if (frozen := gauge.noise < usual / 10).any():
-        least[frozen] = np.minimum(least[frozen], costs(usual, frozen) + _THAWING)
+    if (frozen := living.noise < usual / 10).any():
+        least[frozen] = np.minimum(least[frozen], costs(squares, usual, frozen) + _THAWING)
+    if event is not None:
+        # Else an exact attribute would earn far more by living on than in the event that explains it.
+        least = np.minimum(least + _HANDING_ON, costs(changes(event), event.noise))
     return np.minimum(least, _WORST).T
 
 

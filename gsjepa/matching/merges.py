@@ -13,6 +13,7 @@ from gsjepa.matching.proposals import Prices, Proposals
 
 _NEAREST = 6
 _TAILS = 6.0
+_EXACT = 1.0  # the cost of supposing that a merged row lies on the mean, up to noise
 # A parent's weight is opacity ** p * size ** q: equal, opacity, volume, both, or opacity and area.
 _RULES = np.array([[0, 0], [1, 0], [0, 3], [1, 3], [1, 2]], np.float32)
 
@@ -77,14 +78,16 @@ class Merges:
         )
         own = (prices.partners[rows[0]] == self.targets) | (prices.partners[rows[1]] == self.targets)
         paid = prices.source[rows[0]] + prices.source[rows[1]] + np.where(own, 0, prices.target[self.targets])
-        position = self._position(self.rule, slice(None)) + pairing + scorer.doubt[self.second]
+        exact = replace(self, slack=0)._position(self.rule, slice(None)) + _EXACT
+        position = np.minimum(self._position(self.rule, slice(None)), exact)
+        position += pairing + scorer.doubt[self.second]
         budget = 3 * prices.dustbin - prior - paid
-        # Looks are dear to compute, and can earn only so much.
-        kept = np.flatnonzero((budget - position > -25) & (position < 6))
+        # Looks are dear to compute, and can earn only so much beyond what a parent's own earned.
+        kept = np.flatnonzero((budget - position > -25 - own * paid) & (position < 6))
 
         first, second, targets = self.first[kept], self.second[kept], self.targets[kept]
         looks = looks_costs(
-            self._looks(kept), np.arange(len(kept)), scorer.b, targets, self.gauge, scorer.gauge
+            self._looks(kept), np.arange(len(kept)), scorer.b, targets, scorer.gauge, self.gauge
         )
         terms = scorer.terms(first, targets, position[kept], looks)
         edges = Graph(np.concatenate([first, second]), np.tile(targets, 2), np.tile(terms, (2, 1)))
@@ -126,11 +129,20 @@ class Merges:
         placed, first, second = self.scorer.placed, self.first[triples], self.second[triples]
         share = self.shares[triples, self.rule, None]
         looks = (1 - share) * placed.looks[first] + share * placed.looks[second]
+        looks[:, STARTS[OPACITY]] = self._opacities(triples, looks[:, STARTS[OPACITY]])
         step, share = placed.points[second] - placed.points[first], share[..., None]
         covars = (1 - share) * placed.covars[first] + share * placed.covars[second]
         covars += share * (1 - share) * step[:, :, None] * step[:, None, :]
         write_form(looks, covars, np.sqrt(np.linalg.eigvalsh(covars).clip(min=1e-30)))
         return looks
+
+    def _opacities(self, triples: Rows, mean: Floats) -> Floats:
+        """The parents' `mean`, their larger, or one over the other: whichever is nearest the target's."""
+        opacities = self.scorer.placed.looks[:, STARTS[OPACITY]]
+        first, second = opacities[self.first[triples]], opacities[self.second[triples]]
+        choices = np.stack([mean, np.maximum(first, second), first + second - first * second])
+        misses = abs(choices - self.scorer.b.looks[self.targets[triples], STARTS[OPACITY]])
+        return choices[misses.argmin(0), np.arange(len(triples))]
 
 
 def _first_gauge(scorer: Scorer) -> Gauge:

@@ -7,11 +7,13 @@ import numpy as np
 from gsjepa.matching.arrays import Floats, Mask, Rows, squared
 from gsjepa.matching.clouds import Cloud, write_form
 from gsjepa.matching.compiled import kernel
+from gsjepa.matching.kdtree import nearest
 from gsjepa.matching.motion import Motion
 from gsjepa.matching.registration import disagreement, moved
 from gsjepa.threads import in_parallel
 
 _MOST = 7
+_BESIDE = 16
 
 
 @dataclass(frozen=True)
@@ -45,9 +47,10 @@ def alternatives(
     firm = np.bincount(motion.patch_of[anchored], minlength=len(sizes))
     radii = np.bincount(motion.patch_of, squared(a.tree.points - motion.centres[motion.patch_of])) / sizes
     leverage = 4 / (np.maximum(firm, 1) * np.maximum(radii, 1e-20))
-    offers = np.where((motion.trusted & (firm >= 0.4 * sizes))[motion.around], motion.around, -1)
+    sound = motion.trusted & (firm >= 0.4 * sizes)
+    offers = np.where(sound[motion.around], motion.around, -1)
     offers = np.take_along_axis(offers, np.argsort(motion.lonely[offers], 1, kind="stable"), 1)
-    # Rest is on offer everywhere, first, and is as exact far from its patch as in it.
+    # Rest is on offer everywhere, and is as exact far from its patch as in it.
     resting = motion.trusted & (motion.motions == np.eye(4)[:3]).all((1, 2))
     if resting.any():
         near = motion.around[np.arange(len(sizes)), resting[motion.around].argmax(1)] if offers.size else 0
@@ -55,9 +58,13 @@ def alternatives(
         leverage[resting] = 0
 
     rows = np.flatnonzero(loose)
+    # A patch can hold a few rows of another body, far from its centre. Their own neighbours know better.
+    followed = np.full(len(a.rows), -1)
+    followed[anchored] = np.where(sound[own.patches[anchored]], own.patches[anchored], -1)
+    beside = followed[nearest(a.tree, a.tree.points[rows], _BESIDE)[0]]
     chosen, gains = np.full((len(rows), _MOST), -1), np.ones((len(rows), _MOST), np.float32)
     chosen[:, 0] = own.patches[rows]
-    patches = motion.patch_of, offers, motion.motions, motion.centres, leverage
+    patches = motion.patch_of, beside, offers, motion.motions, motion.centres, leverage
     in_parallel(
         _choose, len(rows), rows, a.tree.points, a.spacing, variance, *patches, chosen, gains, grain=2048
     )
@@ -121,6 +128,7 @@ def _choose(
     spacing: Floats,
     variance: Floats,
     patch_of: Rows,
+    beside: Rows,
     offers: Rows,
     motions: Floats,
     centres: Floats,
@@ -130,14 +138,19 @@ def _choose(
 ) -> None:
     for item in range(start, stop):
         row, count = rows[item], 1
-        for rank in range(offers.shape[1]):
-            patch, gain = offers[patch_of[row], rank], 1.0
+        for rank in range(-beside.shape[1], offers.shape[1]):
+            patch, gain = (
+                beside[item, beside.shape[1] + rank] if rank < 0 else offers[patch_of[row], rank],
+                1.0,
+            )
+            if patch < 0 or patch == chosen[item, 0] or count == chosen.shape[1]:
+                continue
             for i in range(3):
                 gain += leverage[patch] * (points[row, i] - centres[patch, i]) ** 2
             distinct = (
                 min(20 * gain * variance[row], spacing[row] ** 2 * gain) + 0.003 * gain * spacing[row] ** 2
             )
-            news = patch >= 0 and count < chosen.shape[1]
+            news = True
             for slot in range(count):
                 news = (
                     news and disagreement(motions[patch], motions[chosen[item, slot]], points, row) > distinct

@@ -33,6 +33,7 @@ class Splits:
     gauge: Gauge
     spread: float = 0.8  # of the children, in the parent's standard deviations
     further_child: float = _FURTHER_CHILD
+    clone: float = _CLONE
 
     @classmethod
     def among(cls, scorer: Scorer, placements: Rows, targets: Rows) -> "Splits":
@@ -81,9 +82,9 @@ class Splits:
         """Each candidate at the cost of being a child, and whether it is a plain copy."""
         scorer, copies = self.scorer, self.copies
         ends = copies.placements, copies.targets
-        looks = looks_costs(scorer.placed.looks, ends[0], scorer.b, ends[1], self.gauge, scorer.gauge)
+        looks = looks_costs(scorer.placed.looks, ends[0], scorer.b, ends[1], scorer.gauge, self.gauge)
         smaller = Graph(*ends, scorer.terms(*ends, self._position(self.spread, slice(None)), looks))
-        cloned = copies.costs + _CLONE < smaller.costs
+        cloned = copies.costs + self.clone < smaller.costs
         return Graph(*ends, np.where(cloned[:, None], copies.terms, smaller.terms)), cloned
 
     def propose(self, prices: Prices, prior: float) -> Proposals:
@@ -91,13 +92,20 @@ class Splits:
         parents = scorer.placed.rows[edges.placements]
         own = prices.partners[parents] == edges.targets
         values = (
-            prices.dustbin - edges.costs - _CLONE * cloned - np.where(own, 0, prices.target[edges.targets])
+            prices.dustbin
+            - edges.costs
+            - self.clone * cloned
+            - np.where(own, 0, prices.target[edges.targets])
         )
 
-        # A child has one parent, so each goes to the one that wants it most.
-        wanted = values - np.where(own, 0, prices.source[parents] / 2)
         hopeful = np.bincount(edges.placements, values > 0)[edges.placements] >= 2
         kept = np.flatnonzero(hopeful & (values > 0))
+        # A parent has one placement, or its own placements would divide its children between them.
+        worth = np.bincount(edges.placements[kept], values[kept]).astype(float)[edges.placements[kept]]
+        best = kept[best_of_each(parents[kept], -worth, len(prices.source))[parents[kept]]]
+        kept = kept[edges.placements[kept] == edges.placements[best]]
+        # A child has one parent, so each goes to the one that wants it most.
+        wanted = values - np.where(own, 0, prices.source[parents] / 2)
         kept = kept[
             np.isin(
                 np.arange(len(kept)), best_of_each(edges.targets[kept], -wanted[kept], len(prices.target))
@@ -122,14 +130,17 @@ class Splits:
 
     def learned(self, chosen: Proposals) -> "Splits":
         edges = chosen.origins[chosen.origins >= 0]
+        clones = np.count_nonzero(np.bincount(chosen.owners, chosen.origins < 0))
+        # Captures hold near copies by chance, so a few seeming clones among many splits count for little.
+        clone = float(np.clip(2 * np.log((len(chosen.gains) + 2) / (clones + 0.45)), _CLONE, 2 * _CLONE))
         if len(edges) < 6:
-            return self
+            return replace(self, clone=clone)
         changes = self.scorer.changes(self.copies.placements[edges], self.copies.targets[edges])
         gauge = fit_gauge(changes, _first_gauge(self.scorer), self.scorer.gauge.noise, 3)
         spread = min(_SPREADS, key=lambda spread: self._position(spread, edges).sum())
         children = np.bincount(chosen.owners)
         further = np.log(((children == 2).sum() + 5) / ((children > 2).sum() + 0.25))
-        return replace(self, gauge=gauge, spread=spread, further_child=float(max(further, 0)))
+        return replace(self, gauge=gauge, spread=spread, further_child=float(max(further, 0)), clone=clone)
 
     def _position(self, spread: float, edges: Rows | slice) -> Floats:
         own = self.variances[edges]
