@@ -20,7 +20,7 @@ from gsjepa.forecast.routes import Partition, checked_partition, default_context
 from gsjepa.forecast.scoring import Pairs
 from gsjepa.progress import Progress, silent
 from gsjepa.recent import Recent
-from gsjepa.scene import Gaussians, Trajectory
+from gsjepa.scene import Gaussians, Trajectory, as_trajectory
 from gsjepa.scene.arrays import as_tensor
 from gsjepa.tracking import Tracker
 
@@ -43,6 +43,7 @@ def compare(
 
     Pass the same `tracker` to calls on one scene, and its ids and groups are found only once.
     """
+    scene = as_trajectory(scene)
     at = default_context(len(scene)) if at is None else at
     route = default_partition(len(scene), at) if partition is None else checked_partition(partition)
     return Forecast(model, scene, at, tracker=tracker, progress=progress).along(route, progress)

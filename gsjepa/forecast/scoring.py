@@ -33,7 +33,7 @@ class Pairs:
 
     def centre_errors(self, forecast: Gaussians, truth: Gaussians) -> Tensor:
         """(E,)."""
-        ours, true = forecast.means.cpu(), truth.means.cpu()
+        ours, true = forecast.means.detach().cpu(), truth.means.detach().cpu()
         return (ours.index_select(0, self.sources) - true.index_select(0, self.targets)).norm(dim=-1)
 
     def covariance_errors(self, forecast: Gaussians, truth: Gaussians) -> Tensor:
@@ -52,4 +52,4 @@ class Pairs:
 
 def _exact_covars(gaussians: Gaussians) -> Tensor:
     """In float64, where the thin side of a flat Gaussian survives."""
-    return Gaussians(gaussians.means.cpu().double(), gaussians.quats, gaussians.scales).covars
+    return Gaussians(gaussians.means.cpu().double(), gaussians.quats, gaussians.scales).covars.detach()

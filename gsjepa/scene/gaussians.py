@@ -78,6 +78,9 @@ class Gaussians:
             extras={name: _extra(name, values, centres) for name, values in (extras or {}).items()},
             notes=tuple(notes),
         )
+        # The first row spares ordinary scenes a pass over all the others.
+        if count > 3 and self.scales[0, 0] < 0 and (self.scales < 0).all():
+            raise InputError("Every scale is negative, as 3DGS's logarithms are; pass their exp().")
 
     @classmethod
     def from_covars(cls, means: Array, covars: Array, **others: Any) -> "Gaussians":

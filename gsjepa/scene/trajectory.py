@@ -1,6 +1,7 @@
 """A sequence of frames, in memory or read on demand."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from os import PathLike
 from typing import overload
 
 import torch
@@ -82,6 +83,13 @@ class Trajectory(Sequence[Gaussians]):
         times = self.times[list(kept)] if kept.step > 0 else None
         frames = LazyFrames(len(kept), lambda index: self._frames[kept[index]])
         return Trajectory(frames, times, actions, name=self.name, up=self.up)
+
+
+def as_trajectory(scene: Iterable[Gaussians]) -> Trajectory:
+    """A plain list of frames will do wherever a scene is asked for."""
+    if isinstance(scene, str | PathLike):
+        raise InputError(f"{scene} is a path, not a scene; pass gsjepa.open({str(scene)!r}).")
+    return scene if isinstance(scene, Trajectory) else Trajectory(scene)
 
 
 def _listed(frames: Iterable[Gaussians]) -> list[Gaussians]:

@@ -40,11 +40,13 @@ def find_groups(paths: Floats, lots: Floats, previous: Rows | None = None, first
 
 
 def normalised(paths: Floats) -> tuple[Floats, float]:
-    """The paths about their centre, in radii, and the squared error of storing them as float32."""
+    """The paths about their centre, in radii, and the squared error of storing them."""
     now = paths[-1].astype(np.float64)
     centre = now.mean(0)
     radius = float(np.median(np.linalg.norm(now - centre, axis=1))) or 1.0
-    rounding = 2e-7 * (np.linalg.norm(centre) / radius + 5)
+    # By value, because doubles that were once float32 still have its rounding.
+    precision = 2e-7 if np.array_equal(now, now.astype(np.float32), equal_nan=True) else 4e-16
+    rounding = precision * np.linalg.norm(centre) / radius + 1e-6
     return (paths - centre) / radius, float(rounding**2)
 
 

@@ -11,7 +11,7 @@ from gsjepa.matching import PARENTS, Match
 from gsjepa.matching.arrays import Floats, Rows, array
 from gsjepa.matching.identity import usable_ids
 from gsjepa.progress import Progress, silent
-from gsjepa.scene import Gaussians, Trajectory
+from gsjepa.scene import Gaussians, Trajectory, as_trajectory
 from gsjepa.tracking.groups import WINDOW
 from gsjepa.tracking.kinds import rigid_and_still
 from gsjepa.tracking.labels import has_groups, label_paths, paths_of
@@ -27,6 +27,7 @@ def track(
     row made by a split, merge or birth gets a new id. The extras `parent_a` and `parent_b` hold its
     parents' ids (-1 for none), and `rigid` and `still` say how its group has moved lately.
     """
+    scene = as_trajectory(scene)
     return scene.with_frames(list(_tracked(scene, {"ids": ids, "groups": groups}, progress)))
 
 

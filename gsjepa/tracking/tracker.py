@@ -11,7 +11,7 @@ from gsjepa.matching.arrays import Rows, array
 from gsjepa.matching.identity import persistent_partners, usable_ids
 from gsjepa.progress import Progress, silent
 from gsjepa.recent import Recent
-from gsjepa.scene import Gaussians, Trajectory
+from gsjepa.scene import Gaussians, Trajectory, as_trajectory
 from gsjepa.tracking.groups import WINDOW
 from gsjepa.tracking.labels import complete_groups, complete_ids, has_groups
 from gsjepa.tracking.steps import ids_suffice, match_step, related
@@ -30,7 +30,7 @@ class Tracker:
     """Holds one scene's caches, and is safe to share between threads."""
 
     def __init__(self, scene: Trajectory) -> None:
-        self.scene = scene
+        self.scene = as_trajectory(scene)
         self._links = Recent(64)
         self._steps = Recent(24)
         self._groups = Recent(16)

@@ -185,3 +185,22 @@ def test_a_model_that_misbehaves_is_named(falling, step, cause):
 
     with pytest.raises(InputError, match=f"Mine.*{cause}"):
         compare(Mine(), falling, 5, (2,))
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_list_of_frames_straight_from_a_trainer_will_do(falling):
+    frames = [frame.replace(means=frame.means.clone().requires_grad_()) for frame in falling]
+    found = compare(load_model(), frames, 5, (2, 2))
+    assert summary(found)["fde"] == compare(load_model(), falling, 5, (2, 2)).fde
+    with pytest.raises(InputError, match=r"gsjepa\.open\('frames/'\)"):
+        compare(STEADY, "frames/", 5, (2,))
+
+
+def test_groups_are_found_in_doubles_far_from_the_origin(falling):
+    far = [
+        frame.replace(means=1000 * frame.means + torch.tensor([4e8, 5e9, 0]), groups=None)
+        for frame in falling
+    ]
+    groups = compare(STEADY, far, 5, (2,)).source.groups
+    assert len(groups[:10].unique()) == len(groups[10:].unique()) == 1
+    assert groups[0] != groups[10]

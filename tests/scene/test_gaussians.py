@@ -122,3 +122,8 @@ def test_gradients_reach_the_tensors_given(columns):
 def test_a_wrong_column_is_refused_by_name(columns, name, values):
     with pytest.raises(InputError, match=f"^{name} "):
         Gaussians(**columns | {name: values})
+
+
+def test_logarithms_are_not_taken_for_scales():
+    with pytest.raises(InputError, match="exp"):
+        Gaussians(np.zeros((9, 3)), np.ones((9, 4)), np.full((9, 3), -4.0))
