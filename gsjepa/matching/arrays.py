@@ -17,7 +17,7 @@ def array(values: Tensor) -> np.ndarray:
 
 def spread_over(count: int, most: int) -> Rows:
     """Up to `most` of `count` rows, evenly spaced."""
-    return np.linspace(0, count - 1, min(count, most)).astype(np.int64)
+    return np.arange(count) if count <= most else np.linspace(0, count - 1, most).astype(np.int64)
 
 
 def best_of_each(owners: Rows, costs: Floats, count: int) -> Rows:

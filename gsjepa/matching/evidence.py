@@ -37,7 +37,7 @@ class Gauge:
 
 
 def freedoms(looks: Floats) -> Floats:
-    return np.array([1, 2, 3, 1, 2, np.clip(looks.shape[1] - STARTS[-1] - 1, 1, 8)], np.float64)
+    return np.array([1, 2, 3, 1, 2, min(max(looks.shape[1] - STARTS[-1] - 1, 1), 8)], np.float64)
 
 
 def informative_blocks(a: Cloud, b: Cloud) -> Mask:

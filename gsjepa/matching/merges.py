@@ -82,8 +82,9 @@ class Merges:
         position = np.minimum(self._position(self.rule, slice(None)), exact)
         position += pairing + scorer.doubt[self.second]
         budget = 3 * prices.dustbin - prior - paid
-        # Looks are dear to compute, and can earn only so much beyond what a parent's own earned.
-        kept = np.flatnonzero((budget - position > -25 - own * paid) & (position < 6))
+        # Looks are dear to compute, and can earn only so much more than the one match that a merge replaces.
+        earned = np.where(own & (paid == prices.target[self.targets]), paid, 0)
+        kept = np.flatnonzero((budget - position + earned > -25) & (position < 6))
 
         first, second, targets = self.first[kept], self.second[kept], self.targets[kept]
         looks = looks_costs(

@@ -106,11 +106,8 @@ class Splits:
         kept = kept[edges.placements[kept] == edges.placements[best]]
         # A child has one parent, so each goes to the one that wants it most.
         wanted = values - np.where(own, 0, prices.source[parents] / 2)
-        kept = kept[
-            np.isin(
-                np.arange(len(kept)), best_of_each(edges.targets[kept], -wanted[kept], len(prices.target))
-            )
-        ]
+        winners = best_of_each(edges.targets[kept], -wanted[kept], len(prices.target))
+        kept = kept[winners[winners >= 0]]
         kept = kept[np.lexsort((-values[kept], edges.placements[kept]))]
         ranks = np.arange(len(kept)) - np.searchsorted(edges.placements[kept], edges.placements[kept])
         values = values[kept] - self.further_child * (ranks > 1)
