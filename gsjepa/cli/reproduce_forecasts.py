@@ -29,7 +29,7 @@ def _command(name: str, summary: str) -> Callable[..., None]:
         device: Annotated[str, Option(help="auto, cpu, cuda, cuda:N or mps.")] = "auto",
         as_json: Annotated[bool, Option("--json", help="Print JSON alone.")] = False,
     ) -> None:
-        from gsjepa.experiments.forecasting import cells, finished_seeds
+        from gsjepa.experiments.forecasting import cells, finished_seeds, motionless
 
         experiment, wanted, folder = EXPERIMENTS[name], seeds or (1 if quick else 3), output.expanduser()
         limit = math.inf if minutes is None else minutes
@@ -46,6 +46,12 @@ def _command(name: str, summary: str) -> Callable[..., None]:
             _print_tables(found)
             print(
                 f"\nMean and deviation over {len(finished)} seed{'s' * (len(finished) > 1)}. Lower is better."
+            )
+        if not quick and (still := motionless(found)):
+            print(
+                f"{' and '.join(still)}: the groups' motions stay at the identity and the residuals do the "
+                "moving, so their routes agree trivially on E_T dc.",
+                file=sys.stderr,
             )
         if quick:
             print(
@@ -69,10 +75,12 @@ def _print_tables(cells: list["Cell"]) -> None:
         rows = []
         for method, members in groupby(table, lambda cell: cell.method):
             row = list(members)
-            rows.append([method, *map(_ours, row)])
-            rows.append(["  in the paper", *(cell.paper and f"{cell.paper:.5f}" for cell in row)])
+            rows.append([method, *(_figure(cell.mean) for cell in row)])
+            if row[0].deviation is not None:
+                rows.append(["  deviation", *(_figure(cell.deviation) for cell in row)])
+            rows.append(["  in the paper", *(_figure(cell.paper) for cell in row)])
         print_table(title, ["method", *(cell.column for cell in row)], rows)
 
 
-def _ours(cell: "Cell") -> str:
-    return f"{cell.mean:.5f}" + ("" if cell.deviation is None else f" +- {cell.deviation:.5f}")
+def _figure(value: float | None) -> str | None:
+    return None if value is None else f"{value:.5f}"

@@ -12,7 +12,7 @@ from statistics import fmean, stdev
 from gsjepa.atomic import atomic_write
 from gsjepa.errors import InputError
 from gsjepa.experiments.measures import Measures, measure
-from gsjepa.experiments.published import Column, Experiment
+from gsjepa.experiments.published import IDENTITY_ERROR, MOTION_ERROR, Column, Experiment
 from gsjepa.forecast.routes import format_partition
 from gsjepa.model.checkpoint import load_network
 from gsjepa.model.device import choose_device
@@ -78,6 +78,13 @@ def cells(experiment: Experiment, seeds: Sequence[Sequence[Measures]]) -> list[C
         for place, variant in enumerate(experiment.variants)
         for column in table.columns
     ] + [cell(BASELINES_TITLE, "Baseline", column, 0) for column in experiment.baselines]
+
+
+def motionless(found: Sequence[Cell]) -> list[str]:
+    """The methods that fail D.3's check: their groups' motions are no nearer the truth than the identity."""
+    identity = [cell.mean for cell in found if cell.column == IDENTITY_ERROR.heading]
+    errors = [cell for cell in found if cell.column == MOTION_ERROR.heading]
+    return [cell.method for cell in errors if math.isclose(cell.mean, identity[0], rel_tol=0.01)]
 
 
 def _trained(

@@ -41,6 +41,9 @@ _SUPERVISED, _COMPOSED, _LONGEST = _primary(1, 2, 4, 8), _primary(2, 4, 8), _pri
 _SEEN_SEGMENTS = [(2, 1, 1), (1, 2, 1), (4, 2, 2), (2, 4, 2), (2, 2, 2, 2)]
 _UNSEEN_SEGMENTS = [(1, 3), (3, 1), (3, 5), (5, 3)]
 
+MOTION_ERROR = Column("E_T target", "se3_error", _LONGEST, [0.26124, 0.25554, 0.25582])
+IDENTITY_ERROR = Column("Identity E_T target", "identity_se3_error", _LONGEST, [0.34170])
+
 _TABLE_2 = [
     Column("Direct FDE", "direct_fde", _SUPERVISED, [0.03013, 0.03195, 0.02905, 0.03206]),
     Column("Rollout FDE", "rollout_fde", _SUPERVISED, [0.03061, 0.03228, 0.02940, 0.03236]),
@@ -59,7 +62,7 @@ _TABLE_7 = [
 _TABLE_3 = [
     Column("Direct FDE", "direct_fde", _LONGEST, [0.06614, 0.06675, 0.06728]),
     Column("Covariance error", "covariance_error", _LONGEST, [0.19897, 0.19758, 0.19758]),
-    Column("E_T target", "se3_error", _LONGEST, [0.26124, 0.25554, 0.25582]),
+    MOTION_ERROR,
     Column("E_T dc", "se3_disagreement", _LONGEST, [0.00724, 0.00202, 0.00235]),
     Column("D_match", "d_match", _LONGEST, [0.00192, 0.00138, 0.00130]),
 ]
@@ -95,7 +98,7 @@ EXPERIMENTS = {
         [
             Column("Static FDE at 8", "static", _LONGEST, [0.32158]),
             _STEADY_AT_8,
-            Column("Identity E_T target", "identity_se3_error", _LONGEST, [0.34170]),
+            IDENTITY_ERROR,
         ],
     ),
 }

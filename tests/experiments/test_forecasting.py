@@ -6,6 +6,7 @@ from typer.testing import CliRunner
 
 from gsjepa import InputError, load_model
 from gsjepa.cli.app import app
+from gsjepa.experiments.forecasting import Cell, motionless
 from gsjepa.experiments.measures import measure
 from gsjepa.forecast.evaluation import evaluate
 from gsjepa.training.generated import TEST
@@ -31,6 +32,11 @@ def test_the_tables_measure_what_evaluate_does():
     expected["identity_se3_error"] = np.hypot(angles, np.linalg.norm(motions[..., :3, 3], axis=-1)).mean()
     for name in found.keys() - {"se3_error", "se3_disagreement"}:
         assert found[name] == pytest.approx(expected[name], rel=1e-3, abs=1e-6), name
+
+
+def test_a_method_whose_groups_do_not_move_is_named():
+    rows = [("moves", "E_T target", 0.25), ("rests", "E_T target", 0.3399), ("", "Identity E_T target", 0.34)]
+    assert motionless([Cell("", *row, None, None, []) for row in rows]) == ["rests"]
 
 
 def test_composition_prints_its_tables_beside_the_papers(tmp_path):
