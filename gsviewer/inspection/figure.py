@@ -19,7 +19,7 @@ _LOGICAL = (1280, 720)
 _LINE = 20
 _MARGIN = 16
 _HEADER = 36
-_ROWS = 6
+_ROWS = 7  # both routes of two models, and the three baselines
 
 
 def draw_figure(report: Report, size: tuple[int, int] = SIZE) -> Image.Image:

@@ -32,7 +32,7 @@ class Sidebar(QScrollArea):
         column.addLayout(self._tables)
         column.addLayout(self.panels)
         column.addWidget(self.selection)
-        column.addStretch()
+        column.addStretch(1)
         self._later = QTimer(self, singleShot=True, interval=1000 // _READABLE)
         self._later.timeout.connect(self._refresh)
         inspector.view_changed.connect(self._refresh)

@@ -61,7 +61,8 @@ class Transport(QFrame):
 
     def _refresh(self) -> None:
         session, playback = self._inspector.session, self._inspector.playback
-        self.position.setText(f"frame {session.frame.value} / {session.length - 1}" if session.length else "")
+        frame, last = session.frame.value, session.length - 1
+        self.position.setText(f"frame {frame}" + f" / {last}" * (frame <= last) if session.length else "")
         with QSignalBlocker(self.rate):
             self.rate.setValue(playback.rate.value)
         for control in (self.play, self.rate):

@@ -5,7 +5,10 @@ from scipy.spatial.transform import Rotation
 
 import gsjepa
 import gsviewer
+from gsviewer.inspection.figure import draw_figure
 from gsviewer.inspection.palette import ramp
+from gsviewer.inspection.report import Report
+from gsviewer.inspection.sheet import Sheet
 from gsviewer.rendering import Axes
 
 
@@ -94,3 +97,10 @@ def test_the_difference_states_the_psnr_of_plain_pictures(inspect, bodies):
     )
     shown = exposure.pictures[0].rgb
     assert not (shown != shown[0, 0]).any(-1)[(ours == true).all(-1)].any() and shown.std() > 5
+
+
+def test_a_figure_of_two_models_keeps_every_baseline(inspect, bodies, faulty, monkeypatch):
+    report, written = Report.of(inspect(bodies(), faulty, at=3, partition=(2, 2), against="static")), []
+    monkeypatch.setattr(Sheet, "text", lambda self, x, y, text, *style: written.append(text))
+    draw_figure(report, (320, 180))
+    assert {"static, composed", "Static", "Const. velocity", "Const. acceleration"} <= set(written)

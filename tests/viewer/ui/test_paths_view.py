@@ -1,15 +1,18 @@
 import os
+import threading
 
 import numpy as np
 import psutil
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtGui import QPainter, QPicture
 from scipy.linalg import logm
 from scipy.spatial.transform import Rotation
 
 import gsjepa
 from gsjepa.model.catalogue import checkpoint_path
 from gsviewer.inspection.palette import ramp
+from gsviewer.inspection.tables import number
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -135,7 +138,7 @@ def test_a_run_is_followed_as_it_is_written(opened, bodies, tmp_path, qtbot, set
     qtbot.waitUntil(lambda: view.comparison is not before and bool(page.plot.shown.curves), timeout=60_000)
     assert [curve.points for curve in page.plot.shown.curves] == [((100, 0.5),), ((100, 2.0),)]
     assert not view.comparison.direct.means.equal(before.direct.means)
-    assert window.inspector.session.frame.value == 9 and "Step 100 of 400" in page.words.text()
+    assert window.inspector.session.frame.value == 9 and page.words.text() == "Step 100 of 400"
 
 
 def test_fine_tuning_sees_only_the_context_and_stops(opened, bodies, qtbot, settle):
@@ -161,3 +164,48 @@ def test_a_baseline_cannot_be_fine_tuned_and_says_so(opened, bodies, settle):
     window.inspector.view.value.training.start()
     settle(window)
     assert "baseline" in window.notice.text.text() and not window.inspector.view.value.training.running
+
+
+def painted_labels(axis):
+    picture = QPicture()
+    painter = QPainter(picture)
+    try:
+        return [text for *_, text in axis.generateDrawSpecs(painter)[2]]
+    finally:
+        painter.end()
+
+
+@pytest.mark.parametrize("top", [0.174, 0.00123, 1.3e-4, 12_345.0])
+def test_the_heat_maps_scale_states_both_of_its_ends(opened, bodies, faulty, plot, qtbot, top):
+    window = opened(bodies(), faulty, at=3, partition=(1, 1))
+    heat = plot(window, 0)
+    heat._show_scale(heat.widget.getPlotItem(), top, window.inspector.session.look.value.theme)
+    qtbot.waitUntil(lambda: painted_labels(heat._bar.axis) == ["0", number(top)], timeout=2000)
+
+
+def test_errors_in_millimetres_get_plain_ticks(opened, bodies, plot):
+    frames = [frame.replace(means=1e4 * frame.means, scales=1e4 * frame.scales) for frame in bodies()]
+    window = opened(gsjepa.Trajectory(frames), "static", at=3, partition=(1, 7))
+    plot(window, 0)
+    (errors := window.panels["paths"].below.errors).redraw()
+    assert {"1", "10", "100", "1,000"} <= set(painted_labels(errors.widget.getPlotItem().getAxis("left")))
+
+
+def test_a_new_scene_does_not_wait_beside_the_old_ones_plots(opened, bodies, faulty, plot, qtbot, settle):
+    window = opened(bodies(), faulty, at=3, partition=(1, 1))
+    heat, errors = plot(window, 0), window.panels["paths"].below.errors
+    qtbot.waitUntil(lambda: bool(errors.shown.curves))
+    faulty.gate = threading.Event()
+    try:
+        window.inspector.open(bodies(10))
+        qtbot.waitUntil(
+            lambda: errors.message.text() == heat.message.text() == "Forecasting…", timeout=15_000
+        )
+    finally:
+        faulty.gate.set()
+    settle(window)
+    qtbot.waitUntil(lambda: not (errors.message.text() or heat.message.text()), timeout=30_000)
+
+
+def test_a_frame_past_the_end_is_not_counted_out_of_the_last(opened, bodies):
+    assert opened(bodies(2), at=1, partition=(4, 4)).transport.position.text() == "frame 9"

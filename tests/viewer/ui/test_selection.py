@@ -59,3 +59,13 @@ def test_tables_sort_by_value_and_explain_every_number(opened, bodies, faulty, q
     for model in (panel.model for panel in window.sidebar.tables):
         cells = [model.index(r, c) for r in range(model.rowCount()) for c in range(model.columnCount())]
         assert cells and all(cell.data(Qt.ItemDataRole.ToolTipRole) for cell in cells)
+
+
+def test_a_table_stays_under_the_cursor_when_a_click_selects_its_row(opened, bodies, qtbot, settle):
+    window = opened(bodies(), view="scene")
+    grid = window.sidebar.tables[0].grid
+    before = grid.mapTo(window, QPoint())
+    qtbot.mouseClick(grid.viewport(), LEFT, pos=grid.visualRect(grid.model().index(1, 0)).center())
+    settle(window)
+    qtbot.wait(20)
+    assert shown_facts(window)["group"] == "1" and grid.mapTo(window, QPoint()) == before

@@ -49,7 +49,13 @@ def line(findings: Findings, event: int) -> tuple[str, ...]:
 
 
 def rows_text(findings: Findings, rows: Rows) -> str:
-    """Such as "7 → 31, 32"."""
-    sides = rows[rows < findings.offset], rows[rows >= findings.offset] - findings.offset
-    words = (", ".join(map(str, side[:_MOST_ROWS])) + "…" * (len(side) > _MOST_ROWS) for side in sides)
+    """Such as "7 → 31, 32", or "slot 29 → 15" for a birth into a reserved slot."""
+
+    def name(row: int) -> str:
+        return "slot " * bool(findings.valid[row] and not findings.active[row]) + str(findings.locate(row)[1])
+
+    sides = rows[rows < findings.offset], rows[rows >= findings.offset]
+    words = (
+        ", ".join(map(name, side[:_MOST_ROWS].tolist())) + "…" * (len(side) > _MOST_ROWS) for side in sides
+    )
     return " → ".join(words).strip()

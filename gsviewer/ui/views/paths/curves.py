@@ -30,7 +30,7 @@ class CurvePlot(Plot):
         raise NotImplementedError
 
     def waits(self) -> bool:
-        return not self.inspector.session.forecasting.current
+        return waits_for_forecast(self)
 
     def table(self) -> Table:
         return self.shown.table(self.title)
@@ -102,9 +102,19 @@ class CurvePlot(Plot):
         return ""
 
 
+def waits_for_forecast(plot: Plot) -> bool:
+    """A new scene has no outcome, and the old one's curves must not stand beside it."""
+    forecasting = plot.inspector.session.forecasting
+    return not forecasting.current and (forecasting.outcome.value is not None or plot.widget is None)
+
+
 def _escaped(text: str) -> str:
     """pyqtgraph reads its labels as HTML, and a model's name is the user's text."""
     return escape(text if len(text) <= 30 else f"{text[:14]}…{text[-15:]}")
+
+
+def _tick_text(value: float) -> str:
+    return f"{value:,g}".replace("e-0", "e-").replace("e+0", "e")
 
 
 def _ticks(low: float, high: float, most: int) -> list[tuple[float, str]]:
@@ -112,7 +122,9 @@ def _ticks(low: float, high: float, most: int) -> list[tuple[float, str]]:
         return [(low, f"{low:g}")]
     unit = 10 ** math.floor(math.log10((high - low) / most))
     step = next(digit * unit for digit in (1, 2, 5, 10) if (high - low) / (digit * unit) <= most + 0.5)
-    return [(n * step, f"{n * step:.3g}") for n in range(math.ceil(low / step), math.floor(high / step) + 1)]
+    return [
+        (n * step, _tick_text(n * step)) for n in range(math.ceil(low / step), math.floor(high / step) + 1)
+    ]
 
 
 def _log_ticks(low: float, high: float) -> list[tuple[float, str]]:
@@ -128,4 +140,4 @@ def _log_ticks(low: float, high: float) -> list[tuple[float, str]]:
     values = (
         digit * 10.0**power for power in range(math.floor(low), math.ceil(high) + 1) for digit in digits
     )
-    return [(math.log10(value), f"{value:.2g}") for value in values if low <= math.log10(value) <= high]
+    return [(math.log10(value), _tick_text(value)) for value in values if low <= math.log10(value) <= high]

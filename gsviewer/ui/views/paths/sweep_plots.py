@@ -18,9 +18,10 @@ from gsviewer.inspection.views.paths.charts import Chart, HeatMap, heat_map, seq
 from gsviewer.inspection.views.paths.sweeps import ROUTES, SEQUENCE
 from gsviewer.inspection.views.paths.view import PathsView
 from gsviewer.ui.plots import Plot
-from gsviewer.ui.views.paths.curves import CurvePlot
+from gsviewer.ui.views.paths.curves import CurvePlot, waits_for_forecast
 
 _REACH = 8  # pixels from a point of the curve
+_LABEL_ROOM = 12  # pixels; pyqtgraph drops a label that does not fit beside its axis
 _STRIP = 0.3  # the height of the groups' colours under the map, in rows
 
 
@@ -81,7 +82,7 @@ class HeatMapPlot(Plot):
         return ""
 
     def waits(self) -> bool:
-        return not self.inspector.session.forecasting.current
+        return waits_for_forecast(self)
 
     def table(self) -> Table:
         self._view.sweeps.require(ROUTES)
@@ -124,7 +125,7 @@ class HeatMapPlot(Plot):
             item.layout.addItem(self._bar, 2, 3)
         self._bar.axis.setTicks([[(0.06, "0"), (0.94, number(top))]])
         self._bar.axis.setStyle(tickLength=0)
-        self._bar.axis.setWidth(self.fontMetrics().horizontalAdvance("0.00000") + 4)
+        self._bar.axis.setWidth(self.fontMetrics().horizontalAdvance(number(top)) + _LABEL_ROOM)
         self._bar.axis.setTextPen(theme.faint)
         for side in ("left", "right", "top", "bottom"):
             self._bar.getAxis(side).setPen(theme.window)

@@ -78,5 +78,5 @@ class TrainingPage(QWidget):
         self.bar.setRange(0, steps)
         self.bar.setValue(step)
         state = "Stopping…" if training.stopping else f"Step {step:,} of {steps:,}" if steps else "Starting…"
-        self.words.setText(f"{state} · {training.folder.name}" if training.folder else "")
+        self.words.setText(state if training.folder else "")
         self.words.setToolTip(tooltip(f"The run is in {training.folder}" if training.folder else ""))

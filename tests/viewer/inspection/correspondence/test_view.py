@@ -14,6 +14,7 @@ from gsviewer.inspection.figure import draw_figure
 from gsviewer.inspection.headless import on_terminal
 from gsviewer.inspection.palette import DARK, rgb
 from gsviewer.inspection.report import Report
+from gsviewer.inspection.views.correspondence.listing import line
 from gsviewer.inspection.views.correspondence.matrix import Matrix, Ranking
 from gsviewer.inspection.views.correspondence.signs import KINDS
 
@@ -228,3 +229,12 @@ def test_a_junk_state_changes_nothing(start, bodies, junk):
     with pytest.raises(gsjepa.InputError):
         view.restore({"arrangement": {"layout": "apart"}} | junk)
     assert view.state() == before
+
+
+def test_a_birth_into_a_reserved_slot_names_it_as_one(start):
+    pair = stress_pair("mixed", severity=0.25, dropout=0, seed=0)
+    findings = start(pair)[0].findings
+    lines = [line(findings, event)[:2] for event in range(len(findings.kinds))]
+    births = [rows.split() for kind, rows in lines if kind == "Birth"]
+    assert births and all(word == "slot" and pair[0].existence[int(row)] == 0 for word, row, *_ in births)
+    assert not any("slot" in rows for kind, rows in lines if kind != "Birth")
