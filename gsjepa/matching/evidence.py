@@ -104,7 +104,7 @@ def looks_costs(
     return np.minimum(least, _WORST).T
 
 
-def position_costs(squares: Floats, log_volume: Floats, spacing: Floats, tails: float) -> Floats:
+def position_costs(squares: Floats, log_volume: Floats | float, spacing: Floats, tails: float) -> Floats:
     """Of squared misses in standard deviations, whose product has the logarithm `log_volume`."""
     constant = lgamma(tails / 2) - lgamma(tails / 2 + 1.5) + log((tails * np.pi) ** 1.5 * _DENSITY)
     return constant + log_volume - 3 * np.log(spacing) + (tails / 2 + 1.5) * np.log1p(squares / tails)

@@ -52,4 +52,4 @@ def _unlikeness(scorer: Scorer, cloud: Cloud, rows: Rows, others: Rows) -> Float
     """(R, K) between `rows` (R,) and `others` (R, K)."""
     scale = (scorer.informative / scorer.gauge.noise)[blocks_of_columns(cloud.looks)].astype(np.float32)
     differences = (cloud.looks.take(others, 0) - cloud.looks[rows, None]) * scale
-    return squared(differences) / max(np.count_nonzero(scale), 1)
+    return squared(differences) / max(int(np.count_nonzero(scale)), 1)
