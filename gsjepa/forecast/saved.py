@@ -43,7 +43,8 @@ def compare_saved(
 ) -> SavedComparison:
     """Each forecast holds the route's end alone, each of its cuts, each frame after `at`, or the whole scene.
 
-    With no `partition`, the frames are those after `at`. Rows that are not the context frame's are matched.
+    With no `partition`, the frames are those of their times, or else those after `at`. Rows that are not
+    the context frame's are matched.
     """
     saved = {
         route: frames for route, frames in zip(ROUTES, (direct, composed), strict=True) if frames is not None
@@ -51,11 +52,13 @@ def compare_saved(
     if not saved or not all(map(len, saved.values())):
         raise InputError("There is no saved forecast; give a direct one, a composed one or both.")
     tracker, remarks = tracker or Tracker(scene), []
+    if partition is None and (timed := max((_horizons(each, scene, at) for each in saved.values()), key=len)):
+        partition = through(timed)
     if partition is None:
         longest = max(_ahead(frames, scene, at) for frames in saved.values())
         partition = (1,) * longest
-        if longest == 1:
-            remarks.append(f"The saved forecast is taken to be of frame {at + 1}; --partition sets another.")
+        span = f"frame {at + 1}" if longest == 1 else f"frames {at + 1} to {at + longest}"
+        remarks.append(f"The saved forecast is taken to be of {span}; --partition sets others.")
     route = checked_partition(partition)
     places = {name: _places(frames, scene, at, route) for name, frames in saved.items()}
     cuts = [cut for cut in cuts_of(route) if all(cut in known for known in places.values())]
@@ -107,6 +110,12 @@ class _Replay:
 
     def advance(self, state: int, source: Gaussians, steps: int) -> Step:
         return Step(state + steps, self.frames[state + steps])
+
+
+def _horizons(frames: Trajectory, scene: Trajectory, at: int) -> list[int]:
+    """Where the saved times say that the frames lie. Empty unless each is a later time of the scene."""
+    same = (frames.times[:, None] - scene.times[at + 1 :]).abs() < 1e-9 * scene.times.abs().max()
+    return (same.nonzero()[:, 1] + 1).tolist() if (same.sum(1) == 1).all() else []
 
 
 def _ahead(frames: Trajectory, scene: Trajectory, at: int) -> int:

@@ -53,3 +53,10 @@ def test_the_command_takes_saved_forecasts(falling, tmp_path):
     assert report["fde"]["direct"] == pytest.approx(0.01, rel=1e-3)
     assert "6.0x better than constant velocity" in CliRunner().invoke(app, [*arguments, "--at", "5"]).stdout
     assert "--at" in str(CliRunner().invoke(app, arguments).exception)
+
+
+def test_saved_times_give_the_route_and_a_guess_is_announced(falling):
+    cuts = [falling[frame] for frame in (7, 9, 13)]
+    timed = compare_saved(falling, 5, composed=Trajectory(cuts, [falling.times[t] for t in (7, 9, 13)]))
+    assert (timed.partition, timed.fde["composed"], timed.remarks) == ((2, 2, 4), 0, ())
+    assert "frames 6 to 8" in compare_saved(falling, 5, composed=Trajectory(cuts)).remarks[0]
