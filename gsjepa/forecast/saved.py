@@ -9,7 +9,7 @@ from gsjepa.forecast.comparison import ROUTES, Comparison, Endpoint, Route
 from gsjepa.forecast.protocol import Step
 from gsjepa.forecast.rollout import Forecast
 from gsjepa.forecast.route_sets import cuts_of, through
-from gsjepa.forecast.routes import Partition, checked_partition, format_partition
+from gsjepa.forecast.routes import MAX_SEGMENTS, Partition, checked_partition, format_partition
 from gsjepa.progress import Progress, silent
 from gsjepa.scene import Gaussians, Trajectory
 from gsjepa.tracking import Tracker
@@ -114,7 +114,8 @@ class _Replay:
 
 def _horizons(frames: Trajectory, scene: Trajectory, at: int) -> list[int]:
     """Where the saved times say that the frames lie. Empty unless each is a later time of the scene."""
-    same = (frames.times[:, None] - scene.times[at + 1 :]).abs() < 1e-9 * scene.times.abs().max()
+    later = scene.times_until(len(scene) + MAX_SEGMENTS)[at + 1 :]
+    same = (frames.times[:, None] - later).abs() < 1e-6 * later.diff().min()
     return (same.nonzero()[:, 1] + 1).tolist() if (same.sum(1) == 1).all() else []
 
 

@@ -55,6 +55,14 @@ class Trajectory(Sequence[Gaussians]):
         """Other frames for the same moments."""
         return Trajectory(frames, self.times, self.actions, name=self.name, up=self.up)
 
+    def times_until(self, frame: int) -> Tensor:
+        """The times of frames 0 to `frame`. Past the last frame they go on at the last interval."""
+        interval = self.times[-1] - self.times[-2] if len(self) > 1 else 1
+        later = self.times[-1] + interval * torch.arange(
+            1, max(frame + 2 - len(self), 1), dtype=torch.float64
+        )
+        return torch.cat([self.times, later])[: frame + 1]
+
     def __len__(self) -> int:
         return len(self._frames)
 

@@ -59,4 +59,6 @@ def test_saved_times_give_the_route_and_a_guess_is_announced(falling):
     cuts = [falling[frame] for frame in (7, 9, 13)]
     timed = compare_saved(falling, 5, composed=Trajectory(cuts, [falling.times[t] for t in (7, 9, 13)]))
     assert (timed.partition, timed.fde["composed"], timed.remarks) == ((2, 2, 4), 0, ())
+    seconds = Trajectory(falling[:10], np.arange(10) / 30)
+    assert compare_saved(seconds, 5, Trajectory(cuts, np.array([7, 9, 13]) / 30)).partition == (2, 2, 4)
     assert "frames 6 to 8" in compare_saved(falling, 5, composed=Trajectory(cuts)).remarks[0]

@@ -70,7 +70,7 @@ def _cell(value: str | float) -> str | float:
 def _write_forecast(
     opened: Opened, comparison: "Comparison", route: str, path: Path, progress: Progress
 ) -> None:
-    """One frame for each cut, with its frame number as its time."""
+    """One frame for each cut, at its time in the scene, from which --direct and --composed read the route."""
     frames = [getattr(step, route) for step in comparison.steps]
-    times = [step.frame for step in comparison.steps]
+    times = opened.scene.times_until(comparison.frame)[[step.frame for step in comparison.steps]]
     gsjepa.save(gsjepa.Trajectory(frames, times, up=opened.home.up), path, progress=progress)
