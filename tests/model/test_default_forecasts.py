@@ -186,3 +186,12 @@ def test_cuda_agrees_with_the_cpu(default, per_group):
     )
     assert_close(on_cuda.composed.means, on_cpu.composed.means, atol=5e-4, rtol=0)
     assert_close(on_cuda.se3_disagreement, on_cpu.se3_disagreement, atol=1e-4, rtol=0)
+
+
+def test_groups_carry_the_motion_and_not_the_residuals(default):
+    """Routes that left every group in place would agree perfectly, and mean nothing."""
+    world = table5(13, 4, 200)
+    true = world.poses[15] @ np.linalg.inv(world.poses[7])
+    found = compare(default, world.scene, 7, (4, 4))
+    for motion in (found.direct_motion, found.composed_motion):
+        assert np.abs(motion.numpy() - true).max() < 0.1 * np.abs(true - np.eye(4)).max()
