@@ -69,7 +69,7 @@ class DefaultForecaster:
             source = self._with_slots(source, seen)
         residual, strain = (
             torch.from_numpy(np.pad(own, ((0, slots), (0, 0))) if slots else own)
-            for own in (self._own_travel(changes, name, seen) for name in ("wobble", "strain"))
+            for own in (self._own_travel(changes, name, seen, steps) for name in ("wobble", "strain"))
         )
         tokens = torch.from_numpy(np.r_[seen.tokens, len(seen.anchors) + np.arange(slots)])
         index = np.r_[seen.index, np.arange(count).repeat(network.config.slots)]
@@ -114,11 +114,11 @@ class DefaultForecaster:
         return actions.reshape(1, -1, size).to(self.device, torch.float32)
 
     @staticmethod
-    def _own_travel(changes: dict[str, Tensor], name: str, seen: Observation) -> NDArray:
+    def _own_travel(changes: dict[str, Tensor], name: str, seen: Observation, horizon: int) -> NDArray:
         shared = seen.wobbles if name == "wobble" else seen.strains
         _, steps, dimensions = shared.steps.shape
         filters = as_numpy(changes[name][: len(seen.anchors), dimensions : dimensions + steps])
-        return shared.travel(seen.anchors, filters, len(seen.groups))
+        return shared.travel(seen.anchors, filters, len(seen.groups), horizon)
 
     def _with_slots(self, source: Gaussians, seen: Observation) -> Gaussians:
         """Each slot takes the looks of one of its group's Gaussians."""

@@ -23,6 +23,9 @@ _ANCHORS = 448
 _KNOTS = 10
 _SMOOTHEST, _ROUGHEST = 1e-3, 16.0
 _DIFFERENCE = 4
+# Rows past this knot are rough in many ways, and a borrowed filter may not suit them. So it can take them
+# no faster than this many times their own speed.
+_ROUGH, _FASTEST = 4, 2
 
 
 @dataclass(frozen=True)
@@ -43,8 +46,8 @@ class Shared:
         in_parallel(_measure, len(steps), steps, stencil, roughness, speeds)
         return cls(steps, index, roughness, speeds)
 
-    def travel(self, anchors: NDArray, filters: NDArray, count: int) -> NDArray:
-        """(N, D) from the anchors' filters (K, S), which take the newest step first."""
+    def travel(self, anchors: NDArray, filters: NDArray, count: int, horizon: int) -> NDArray:
+        """(N, D) over `horizon` frames, from the anchors' filters (K, S), which take the newest step first."""
         result = np.zeros((len(self.steps), self.steps.shape[2]), np.float32)
         if len(anchors) == np.count_nonzero(self.index >= 0):
             result[anchors] = np.einsum("ks,ksd->kd", filters, self.steps[anchors, ::-1])
@@ -57,6 +60,10 @@ class Shared:
         sums = members @ (weights[..., None] * filters[:, None, ::-1]).reshape(len(anchors), -1)
         table = sums.reshape(count, _KNOTS, -1) / (members @ weights + 1e-300)[..., None]
         in_parallel(_filter, len(result), self.steps, self.index, self.roughness, table, result, grain=20_000)
+        lengths = np.sqrt(np.einsum("nd,nd->n", result, result))
+        limits = _FASTEST * horizon * self.speeds
+        flung = np.flatnonzero((lengths > limits) & (self.roughness > _ROUGH))
+        result[flung] *= (limits[flung] / lengths[flung])[:, None]
         return result
 
 
