@@ -47,7 +47,7 @@ class Shared:
         return cls(steps, index, roughness, speeds)
 
     def travel(self, anchors: NDArray, filters: NDArray, count: int, horizon: int) -> NDArray:
-        """(N, D) over `horizon` frames, from the anchors' filters (K, S), which take the newest step first."""
+        """(N, D) over `horizon` frames, by the anchors' filters (K, S), which take the newest step first."""
         result = np.zeros((len(self.steps), self.steps.shape[2]), np.float32)
         if len(anchors) == np.count_nonzero(self.index >= 0):
             result[anchors] = np.einsum("ks,ksd->kd", filters, self.steps[anchors, ::-1])
