@@ -6,12 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gsviewer.rendering.cloud import Cloud, View
-from gsviewer.rendering.cpu.bins import DEPTH, Records, chunk_start
-from gsviewer.rendering.cpu.lanes import WIDTH, Lanes, as_bits, maximum, minimum, sqrt, store, where
-from gsviewer.rendering.cpu.loops import claimed
-from gsviewer.rendering.cpu.machine import Pointer, inlined, kernel, scratch
+from gsviewer.rendering.cpu.bins import DEPTH, Records
+from gsviewer.rendering.cpu.lanes import Lanes, as_bits, maximum, minimum, sqrt, store, where
+from gsviewer.rendering.cpu.machine import Pointer, inlined, kernel
 from gsviewer.rendering.cpu.projection import (
-    BATCH,
     BLUE,
     RED,
     SHAPE,
@@ -20,11 +18,10 @@ from gsviewer.rendering.cpu.projection import (
     Y,
     combined,
     dot,
-    read_rows,
+    over_chunks,
     scaled,
     seen_from,
     store_box,
-    write_records,
 )
 
 # A record describes rays in the space where its ellipsoid is the unit ball, with the centre's depth Z as
@@ -35,20 +32,6 @@ LENGTH = Z + 1
 
 SIGMAS = 2
 THINNEST = 0.5  # in pixels, the least radius drawn, so that no Gaussian falls between rays
-
-
-@kernel
-def project_ellipsoids(queue: Any, worker: int, records: Records, cloud: Cloud, view: View) -> None:
-    batch = scratch(BATCH, np.float32)
-    for chunk in claimed(queue):
-        record, filled = chunk_start(records, chunk), 0
-        end = min((chunk + 1) * records.chunk, cloud.drawn)
-        for first in range(chunk * records.chunk, end, WIDTH):
-            read_rows(cloud, first, batch)
-            lanes = _project(view, cloud, batch) & ((1 << min(end - first, WIDTH)) - 1)
-            record, written = write_records(records, chunk, record, LENGTH, cloud, batch, lanes)
-            filled += written
-        records.filled[chunk] = filled
 
 
 @inlined
@@ -105,3 +88,11 @@ def ellipsoids_of(records: NDArray[np.float32], view: View) -> tuple[NDArray[np.
     slopes = np.hstack([x / view.fx, y / view.fy, np.ones_like(z)])
     squared_radii = np.square(slopes).sum(1, keepdims=True) / np.square(normal)
     return slopes * z, to_ball * (squared_radii * z)[..., None], records[:, RED : BLUE + 1]
+
+
+_project_chunks = over_chunks(_project, LENGTH)
+
+
+@kernel
+def project_ellipsoids(queue: Any, worker: int, records: Records, cloud: Cloud, view: View) -> None:
+    _project_chunks(queue, records, cloud, view)

@@ -3,12 +3,13 @@
 Rows pass through a batch on the stack, in which each field of sixteen rows is one set of lanes.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from gsviewer.rendering.cloud import Cloud, View
-from gsviewer.rendering.cpu.bins import BOTTOM, HEADER, LEFT, RIGHT, TOP, Records, count_record
+from gsviewer.rendering.cpu.bins import BOTTOM, HEADER, LEFT, RIGHT, TOP, Records, chunk_start, count_record
 from gsviewer.rendering.cpu.harmonics import store_basis
 from gsviewer.rendering.cpu.lanes import (
     WIDTH,
@@ -22,7 +23,7 @@ from gsviewer.rendering.cpu.lanes import (
     store,
     where,
 )
-from gsviewer.rendering.cpu.loops import set_bits
+from gsviewer.rendering.cpu.loops import claimed, set_bits
 from gsviewer.rendering.cpu.machine import (
     Pointer,
     ahead,
@@ -30,6 +31,7 @@ from gsviewer.rendering.cpu.machine import (
     float_to_bits,
     inlined,
     pointer,
+    scratch,
 )
 
 Triple = tuple[Lanes, Lanes, Lanes]
@@ -157,3 +159,22 @@ def write_records(
             count_record(records, chunk, record)
             record, written = ahead(record, length), written + 1
     return record, written
+
+
+def over_chunks(project: Callable[[View, Cloud, Pointer], int], length: int) -> Callable[..., None]:
+    """The loop from a queue's chunks of rows to records of `length`. `project` gives the lanes to keep."""
+
+    @inlined
+    def run(queue: Any, records: Records, cloud: Cloud, view: View) -> None:
+        batch = scratch(BATCH, np.float32)
+        for chunk in claimed(queue):
+            record, filled = chunk_start(records, chunk), 0
+            end = min((chunk + 1) * records.chunk, cloud.drawn)
+            for first in range(chunk * records.chunk, end, WIDTH):
+                read_rows(cloud, first, batch)
+                lanes = project(view, cloud, batch) & ((1 << min(end - first, WIDTH)) - 1)
+                record, written = write_records(records, chunk, record, length, cloud, batch, lanes)
+                filled += written
+            records.filled[chunk] = filled
+
+    return run

@@ -3,25 +3,20 @@
 import math
 from typing import Any
 
-import numpy as np
-
 from gsviewer.rendering.cloud import Cloud, View
-from gsviewer.rendering.cpu.bins import DEPTH, Records, chunk_start
-from gsviewer.rendering.cpu.lanes import WIDTH, as_bits, log2, maximum, minimum, sqrt, store
-from gsviewer.rendering.cpu.loops import claimed
-from gsviewer.rendering.cpu.machine import Pointer, inlined, kernel, scratch
+from gsviewer.rendering.cpu.bins import DEPTH, Records
+from gsviewer.rendering.cpu.lanes import as_bits, log2, maximum, minimum, sqrt, store
+from gsviewer.rendering.cpu.machine import Pointer, inlined, kernel
 from gsviewer.rendering.cpu.projection import (
-    BATCH,
     SHAPE,
     X,
     Y,
     combined,
     dot,
-    read_rows,
+    over_chunks,
     scaled,
     seen_from,
     store_box,
-    write_records,
 )
 
 # At (dx, dy) from its centre, log2(alpha) = LOG_OPACITY - (U_X dx + U_Y dy)^2 - (V_Y dy)^2. Unlike a conic's
@@ -32,20 +27,6 @@ LOG_FAINTEST = math.log2(1 / 255)
 BLUR = 0.3
 _MARGIN = 0.15  # the Jacobian stops changing this share of the picture outside its edges
 _HALF_LOG2_E = math.log2(math.e) / 2
-
-
-@kernel
-def project_splats(queue: Any, worker: int, records: Records, cloud: Cloud, view: View) -> None:
-    batch = scratch(BATCH, np.float32)
-    for chunk in claimed(queue):
-        record, filled = chunk_start(records, chunk), 0
-        end = min((chunk + 1) * records.chunk, cloud.drawn)
-        for first in range(chunk * records.chunk, end, WIDTH):
-            read_rows(cloud, first, batch)
-            lanes = _project(view, cloud, batch) & ((1 << min(end - first, WIDTH)) - 1)
-            record, written = write_records(records, chunk, record, LENGTH, cloud, batch, lanes)
-            filled += written
-        records.filled[chunk] = filled
 
 
 @inlined
@@ -87,3 +68,11 @@ def _project(view: View, cloud: Cloud, batch: Pointer) -> int:
     spread = reach * (1 / _HALF_LOG2_E)
     wide, high = sqrt(spread * xx), sqrt(spread * yy)
     return int(visible & store_box(view, batch, x - wide, y - high, x + wide, y + high))
+
+
+_project_chunks = over_chunks(_project, LENGTH)
+
+
+@kernel
+def project_splats(queue: Any, worker: int, records: Records, cloud: Cloud, view: View) -> None:
+    _project_chunks(queue, records, cloud, view)
