@@ -1,8 +1,9 @@
 """What `compare` returns. Each figure is computed when it is first read, and lies on the CPU."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal, Self
 
 import torch
 from torch import Tensor
@@ -153,3 +154,11 @@ class Comparison(Endpoint):
     partition: Partition
     source: Gaussians  # the context frame, with its ids and groups
     steps: tuple[Endpoint, ...]
+
+    @classmethod
+    def of(
+        cls, steps: Sequence[Endpoint], at: int, partition: Partition, source: Gaussians, **more: Any
+    ) -> Self:
+        """Its own figures are those of the last of `steps`."""
+        last = {field.name: getattr(steps[-1], field.name) for field in fields(Endpoint)}
+        return cls(**last, at=at, partition=partition, source=source, steps=tuple(steps), **more)

@@ -3,7 +3,6 @@
 import inspect
 import operator
 from collections.abc import Iterable, Iterator
-from dataclasses import fields
 from functools import partial
 from typing import Any
 
@@ -83,13 +82,14 @@ class Forecast:
 
     def along(self, partition: Iterable[int], progress: Progress = silent) -> Comparison:
         route = checked_partition(partition)
-        return self._joined(route, [self._end(leg, progress) for leg in self._legs(route, progress)])
+        ends = [self._end(leg, progress) for leg in self._legs(route, progress)]
+        return Comparison.of(ends, self._at, route, self.source)
 
     def to_end(self, partition: Iterable[int], progress: Progress = silent) -> Comparison:
         """With the last endpoint alone in its `steps`, which saves a direct jump and a score at each cut."""
         route = checked_partition(partition)
         legs = (leg for leg in self._legs(route, progress) if len(leg[0]) == len(route))
-        return self._joined(route, [self._end(next(legs), progress)])
+        return Comparison.of([self._end(next(legs), progress)], self._at, route, self.source)
 
     def _legs(self, route: Partition, progress: Progress) -> Iterator[_Leg]:
         step = self._start
@@ -110,10 +110,6 @@ class Forecast:
             return self._endpoint(sum(route), direct, composed, motion, progress)
 
         return self._recent.get(("end", route), scored)
-
-    def _joined(self, route: Partition, ends: list[Endpoint]) -> Comparison:
-        last = {field.name: getattr(ends[-1], field.name) for field in fields(Endpoint)}
-        return Comparison(**last, at=self._at, partition=route, source=self.source, steps=tuple(ends))
 
     def _history(self, progress: Progress) -> Trajectory:
         scene, at, name = self._scene, self._at, model_name(self._model)

@@ -1,11 +1,11 @@
 """Forecasts that another program saved, scored and compared as a model's are."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 
 from gsjepa.errors import InputError
 from gsjepa.forecast.alignment import in_rows_of
-from gsjepa.forecast.comparison import ROUTES, Comparison, Endpoint, Route
+from gsjepa.forecast.comparison import ROUTES, Comparison, Route
 from gsjepa.forecast.protocol import Step
 from gsjepa.forecast.rollout import Forecast
 from gsjepa.forecast.route_sets import cuts_of, through
@@ -85,16 +85,7 @@ def compare_saved(
         replace(one, composed=other.composed, composed_motion=other.composed_motion)
         for one, other in zip(first, second, strict=True)
     ]
-    last = {field.name: getattr(ends[-1], field.name) for field in fields(Endpoint)}
-    return SavedComparison(
-        **last,
-        at=at,
-        partition=route,
-        source=source,
-        steps=tuple(ends),
-        routes=tuple(saved),
-        remarks=tuple(remarks),
-    )
+    return SavedComparison.of(ends, at, route, source, routes=tuple(saved), remarks=tuple(remarks))
 
 
 @dataclass(frozen=True)

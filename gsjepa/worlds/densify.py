@@ -19,6 +19,7 @@ from gsjepa.geometry.spd import floor_scales
 from gsjepa.matching.arrays import Floats, Rows, array, spread_over
 from gsjepa.matching.scores import PARENTS
 from gsjepa.scene import Gaussians, Trajectory
+from gsjepa.worlds.animation import directions
 from gsjepa.worlds.row_edits import joined, merge, split
 
 _ANCESTOR = "ancestor"
@@ -180,8 +181,7 @@ def _unfold(
 
 
 def _directions(draw: np.random.Generator, count: int) -> Floats:
-    vectors = draw.normal(size=(count, 3))
-    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True) * draw.uniform(0.7, 1.3, (count, 1))
+    return directions(draw, count) * draw.uniform(0.7, 1.3, (count, 1))
 
 
 def _parts(state: Gaussians) -> Rows:
