@@ -74,7 +74,7 @@ class Endpoint:
     def route_distances(self) -> Tensor:
         """(N,) distance between the two routes' centres, NaN for a row that is not used."""
         rows = len(self.groups.index)
-        distances = (self.direct.means[:rows] - self.composed.means[:rows]).norm(dim=-1).cpu()
+        distances = (self.direct.means[:rows] - self.composed.means[:rows]).detach().norm(dim=-1).cpu()
         return distances.where(self.groups.index >= 0, torch.nan)
 
     @property

@@ -24,7 +24,7 @@ def metrics(end: Comparison) -> dict[str, float | None]:
     pairs, truth, fde = end.pairs, end.truth, end.fde
     assert pairs is not None and truth is not None and fde is not None
     # The true motion of a group is the best rigid fit to where the plan takes its Gaussians.
-    arrived = torch.stack([pairs.by_row(axis) for axis in truth.means.cpu()[pairs.targets].T], 1)
+    arrived = torch.stack([pairs.by_row(axis) for axis in truth.means.detach().cpu()[pairs.targets].T], 1)
     true_motion = torch.from_numpy(end.groups.fit(known_means(end.source), arrived.numpy()))
     true_motion, motion = (about(each, end.group_centroids) for each in (true_motion, end.direct_motion))
     matched = end.groups.mean(pairs.row_mass) > 0
