@@ -8,15 +8,10 @@ _SMALL = 1e-4
 
 
 def normalize_quat(quats: Tensor) -> Tensor:
-    """Unit quaternions; a zero quaternion is the identity, as in gsplat. (..., 4) -> (..., 4)."""
+    """Unit quaternions; a zero quaternion is the identity. (..., 4) -> (..., 4)."""
     squared = quats.square().sum(-1, keepdim=True)
     zero = squared == 0
     return torch.where(zero, quats.new_tensor([1, 0, 0, 0]), quats * (squared + zero).rsqrt())
-
-
-def quat_conjugate(quats: Tensor) -> Tensor:
-    """The inverse of a unit quaternion. (..., 4) -> (..., 4)."""
-    return quats * quats.new_tensor([1, -1, -1, -1])
 
 
 def quat_multiply(a: Tensor, b: Tensor) -> Tensor:

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.linalg import cross
 
-from gsjepa.geometry.rotations import matrix_to_rotvec, rotate, rotvec_to_matrix
+from gsjepa.geometry.rotations import matrix_to_rotvec, rotate
 
 # The closed forms cancel badly in float32 well before the angle reaches 0, hence the long series.
 _SMALL = 0.04
@@ -30,20 +30,6 @@ def transform(motion: Tensor, points: Tensor) -> Tensor:
 def about(motion: Tensor, pivot: Tensor) -> Tensor:
     """The same motion, written with the origin at `pivot`. (..., 4, 4), (..., 3) -> (..., 4, 4)."""
     return rigid(motion[..., :3, :3], transform(motion, pivot) - pivot)
-
-
-def se3_exp(twists: Tensor) -> Tensor:
-    """Eq. 29. (..., 6) -> (..., 4, 4)."""
-    turn, slide = twists[..., :3], twists[..., 3:]
-    squared, small, angle = _angle(turn)
-    first = torch.where(
-        small, _series(squared, 1 / 2, -1 / 24, 1 / 720, -1 / 40320), (1 - angle.cos()) / angle**2
-    )
-    second = torch.where(
-        small, _series(squared, 1 / 6, -1 / 120, 1 / 5040, -1 / 362880), (angle - angle.sin()) / angle**3
-    )
-    swept = cross(turn, slide)
-    return rigid(rotvec_to_matrix(turn), slide + first * swept + second * cross(turn, swept))
 
 
 def se3_log(motion: Tensor) -> Tensor:

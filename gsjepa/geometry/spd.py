@@ -1,7 +1,6 @@
-"""Symmetric positive definite 3x3 matrices: logarithm, exponential and distances."""
+"""Symmetric positive definite 3x3 matrices: exponential, factors and distances."""
 
 import math
-from typing import Any
 
 import torch
 from torch import Tensor
@@ -49,11 +48,6 @@ def symmetric_exp(matrices: Tensor) -> Tensor:
     for _ in range(squarings):
         power = (power[:, :, None] * power).sum(1)
     return power.permute(2, 0, 1).contiguous().view(matrices.shape)
-
-
-def spd_log(covars: Tensor) -> Tensor:
-    """(..., 3, 3) -> (..., 3, 3)."""
-    return _Logarithm.apply(floor_anisotropy(covars))
 
 
 def affine_invariant_distance(a: Tensor, b: Tensor) -> Tensor:
@@ -104,22 +98,3 @@ def _surely_round(covars: Tensor) -> Tensor:
     determinant = xx * minor - yx * (yx * zz - 2 * zy * zx) - zx * zx * yy
     least = (trace / MAX_ANISOTROPY**2).clamp(min=_SMALLEST_VARIANCE)
     return (determinant > least * minors) & (minors > least * trace) & (trace > 0)
-
-
-class _Logarithm(torch.autograd.Function):
-    """The gradient of `eigh` is infinite at repeated eigenvalues, though the logarithm's is not."""
-
-    @staticmethod
-    def forward(ctx: Any, covars: Tensor) -> Tensor:
-        values, vectors = torch.linalg.eigh((covars + covars.mT) / 2)
-        ctx.save_for_backward(values, vectors)
-        return (vectors * values.log()[..., None, :]) @ vectors.mT
-
-    @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> Tensor:
-        values, vectors = ctx.saved_tensors
-        row, column = values[..., :, None], values[..., None, :]
-        gap = (row - column) / column
-        # Daleckii-Krein: the divided differences of log, which tend to its derivative.
-        slopes = torch.where(gap == 0, 1, gap.log1p() / gap) / column
-        return vectors @ (slopes * (vectors.mT @ ((grad + grad.mT) / 2) @ vectors)) @ vectors.mT

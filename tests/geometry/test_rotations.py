@@ -43,7 +43,7 @@ def test_the_product_applies_the_second_rotation_first(a, b):
 def test_quaternions_form_a_group(a, b, c):
     times, unit = so3.quat_multiply, so3.normalize_quat(a)
     assert_allclose(times(times(a, b), c), times(a, times(b, c)), atol=1e-12)
-    assert_allclose(times(unit, so3.quat_conjugate(unit)), [1, 0, 0, 0], atol=1e-12)
+    assert_allclose(times(unit, unit * unit.new_tensor([1, -1, -1, -1])), [1, 0, 0, 0], atol=1e-12)
 
 
 def test_rotate_broadcasts_as_scipy_applies(random):

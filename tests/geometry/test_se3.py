@@ -7,12 +7,19 @@ from numpy.testing import assert_allclose
 from scipy.linalg import expm, logm
 from torch.autograd import gradcheck
 
-from gsjepa.geometry.se3 import about, invert, rigid, se3_distance, se3_exp, se3_log, transform
+from gsjepa.geometry.se3 import about, invert, rigid, se3_distance, se3_log, transform
 
 
 def exponential(twist):
     x, y, z, *shift = twist
     return expm(np.array([[0, -z, y, shift[0]], [z, 0, -x, shift[1]], [-y, x, 0, shift[2]], [0, 0, 0, 0]]))
+
+
+def se3_exp(twists):
+    """The same by torch, which has its gradient."""
+    x, y, z, u, v, w = twists.double().unbind(-1)
+    entries = [0 * x, -z, y, u, z, 0 * x, -x, v, -y, x, 0 * x, w, *[0 * x] * 4]
+    return torch.stack(entries, -1).unflatten(-1, (4, 4)).matrix_exp().to(twists.dtype)
 
 
 points = st.tuples(*[st.floats(-5, 5, width=16)] * 3).map(lambda xyz: torch.tensor(xyz).double())
@@ -26,10 +33,9 @@ def twists(rotvecs, random):
     return np.concatenate([rotvecs, random.uniform(-1, 1, rotvecs.shape)], -1)
 
 
-def test_exp_and_log_agree_with_the_matrix_exponential(twists, precision):
+def test_log_undoes_the_matrix_exponential(twists, precision):
     dtype, tolerance = precision
     true = np.apply_along_axis(exponential, -1, twists)
-    assert_allclose(se3_exp(torch.tensor(twists, dtype=dtype)), true, atol=tolerance, rtol=0)
     found = se3_log(torch.tensor(true, dtype=dtype))
     assert found.dtype == dtype
     assert_allclose(found[:-1], twists[:-1], atol=tolerance, rtol=0)
@@ -63,7 +69,6 @@ def test_distance_is_the_twist_length_and_is_symmetric_and_left_invariant(a, b, 
 
 def test_gradients_match_finite_differences_at_every_angle(twists):
     twist = torch.tensor(twists[:, 3:5], requires_grad=True)
-    assert gradcheck(se3_exp, twist, fast_mode=True)
     assert gradcheck(lambda t: se3_exp(se3_log(se3_exp(t))), twist, fast_mode=True)
 
 

@@ -15,11 +15,10 @@ def symmetric(matrices):
     return (matrices + matrices.mT) / 2
 
 
-def test_log_exp_and_cholesky_agree_with_scipy(covariances, precision):
+def test_exp_and_cholesky_agree_with_scipy(covariances, precision):
     dtype, tolerance = precision
     for covar in covariances(SCALES * 4):
         given, root = torch.tensor(covar, dtype=dtype), linalg.cholesky(covar, lower=True)
-        assert_allclose(spd.spd_log(given), linalg.logm(covar), atol=3 * tolerance)
         assert_allclose(spd.symmetric_exp(given), linalg.expm(covar), atol=3 * tolerance)
         entries = [*np.log(root.diagonal()), *root[np.tril_indices(3, -1)]]
         assert_allclose(spd.log_cholesky(given), entries, atol=tolerance)
@@ -48,7 +47,6 @@ def test_gradients_match_finite_differences_at_repeated_eigenvalues(covariances)
     covars = torch.tensor(np.concatenate([covariances(SCALES), [np.eye(3)]]), requires_grad=True)
     other = 2 * torch.eye(3, dtype=torch.float64)
     for function in (
-        spd.spd_log,
         spd.symmetric_exp,
         spd.log_cholesky,
         lambda a: spd.affine_invariant_distance(a, other),
@@ -67,12 +65,11 @@ def test_floors_lift_only_what_is_flatter_than_the_limit(covariances):
 @pytest.mark.parametrize(
     "function",
     [
-        spd.spd_log,
         spd.log_cholesky,
         lambda a: spd.affine_invariant_distance(a, a.detach()),
         lambda a: spd.affine_invariant_distance(a, a.flip(0)),
     ],
-    ids=["log", "cholesky", "no distance", "distance"],
+    ids=["cholesky", "no distance", "distance"],
 )
 def test_very_flat_gaussians_give_finite_values_and_gradients(covariances, precision, function):
     covars = torch.tensor(covariances(FLAT * 400), dtype=precision[0], requires_grad=True)
