@@ -3,14 +3,15 @@
 import math
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 from scipy.spatial.transform import Rotation
 
 from gsjepa.model import small_matrices as m3
 from gsjepa.model.decoding import Increment
+from gsjepa.model.harmonics import rotated_harmonics
 from gsjepa.scene import Gaussians
 from gsjepa.scene.arrays import as_numpy
-from gsjepa.scene.harmonics import rotated_harmonics
 from gsjepa.threads import in_parallel
 
 _SWEEPS = 8
@@ -39,17 +40,12 @@ def moved(
     means, quats, scales = (as_numpy(values).copy() for values in (source.means, source.quats, source.scales))
     own = as_numpy(increment.residual), as_numpy(increment.strain)
     in_parallel(_move, len(source), means, quats, scales, index, mobility, reshaped, motion, basis, *own)
-    device = source.means.device
-    result = source.to("cpu").replace(
-        means=means,
-        quats=quats,
-        scales=scales,
-        sh=None
-        if source.sh is None
-        else rotated_harmonics(source.sh, rotation, np.where(reshaped, index, -1)),
-        existence=source.existence if increment.existence is None else increment.existence,
-    )
-    return result.to(device), motion
+    changes = {"means": torch.from_numpy(means).to(source.means.device), "quats": quats, "scales": scales}
+    if source.sh is not None:
+        changes["sh"] = rotated_harmonics(as_numpy(source.sh), rotation, np.where(reshaped, index, -1))
+    if increment.existence is not None:
+        changes["existence"] = increment.existence
+    return source.replace(**changes), motion
 
 
 @m3.kernel(forceinline=True)

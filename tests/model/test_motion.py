@@ -71,12 +71,16 @@ def test_a_flat_gaussian_keeps_its_thin_side(source, random):
     assert_allclose(move(flat, step, np.zeros((GROUPS, 3)))[0].scales.prod(1), volumes, rtol=1e-4)
 
 
-def test_colour_turns_with_its_gaussian(source, random):
+@pytest.mark.parametrize("degree", [1, 2, 3])
+def test_colour_turns_with_its_gaussian(source, random, degree):
+    source = source.replace(sh=source.sh[:, : (degree + 1) ** 2 - 1])
     result, motion = move(source, increment(random, 0), np.zeros((GROUPS, 3)))
     views = torch.from_numpy(random.normal(size=(ROWS, 3)))
     turned = (torch.from_numpy(motion[INDEX, :3, :3]) @ views[..., None])[..., 0]
     before, after = (torch.cat([torch.zeros(ROWS, 1, 3), each.sh], 1) for each in (source, result))
-    assert_allclose(_spherical_harmonics(3, turned, after), _spherical_harmonics(3, views, before), atol=1e-6)
+    assert_allclose(
+        _spherical_harmonics(degree, turned, after), _spherical_harmonics(degree, views, before), atol=1e-6
+    )
 
 
 def test_observed_steps_rebuild_the_next_frame(source, random):

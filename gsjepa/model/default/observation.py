@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from scipy.interpolate import CubicSpline
 
 from gsjepa.forecast.groups import Groups, known_means
 from gsjepa.geometry.rotations import quat_to_matrix
@@ -142,6 +141,8 @@ def _evenly_timed(motion: Kinematics, history: Trajectory, interval: float) -> K
     ages = (history.times - history.times[-1]).numpy() / interval
     if np.abs(np.diff(ages) - 1).max() < _EVEN:
         return motion
+    from scipy.interpolate import CubicSpline  # slow to load, and most scenes are evenly timed
+
     count = min(len(ages) - 1, int(_EVEN - ages[0]))
     paths = np.tri(len(ages), len(ages) - 1, -1)
     resample = np.diff(CubicSpline(ages, paths)(np.arange(-count, 1)), axis=0)
