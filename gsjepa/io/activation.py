@@ -11,7 +11,7 @@ _ENOUGH_ROWS = 16  # for a range of values to be no accident
 def activate(
     means: Tensor, scales: Tensor, opacities: Tensor | None, trusted: bool = True
 ) -> tuple[Tensor, Tensor | None, list[str]]:
-    """Linear scales (N, 3), opacities (N,) and notes, from scales (N, 1 | 2 | 3) and opacities as stored.
+    """Linear scales (N, 3), opacities (N,) and notes, from one, two or three scales a row, as stored.
 
     Unless `trusted`, it looks for values that were saved already activated.
     """
@@ -19,11 +19,18 @@ def activate(
     if opacities is not None and not unit:
         opacities = opacities.sigmoid()
     scales = scales if linear else scales.exp()
+    scales = scales[:, None] if scales.ndim == 1 else scales
     if scales.shape[1] == 2:
         thickness = torch.maximum(_DISC_THICKNESS * scales.amin(1), _LEAST_THICKNESS * scales.amax(1))
         scales = torch.column_stack([scales, thickness])
         notes.append("Each Gaussian has two scales (2DGS), and is read as a thin disc.")
     return scales.expand(-1, 3).contiguous(), opacities, notes
+
+
+def smoothed(scales: Tensor, opacities: Tensor, widths: Tensor) -> tuple[Tensor, Tensor]:
+    """Mip-Splatting's 3D filter: each Gaussian blurred by a round one (N,), and faded to keep its mass."""
+    wider = torch.hypot(scales, widths[:, None].to(scales))
+    return wider, opacities * (scales / wider).nan_to_num(1).prod(1)
 
 
 def up_to_degree_3(sh: Tensor) -> tuple[Tensor, list[str]]:

@@ -2,8 +2,7 @@
 
 import json
 import math
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,11 +13,11 @@ import numpy as np
 from gsjepa.errors import InputError
 from gsjepa.io import limits
 from gsjepa.io.faults import reading
-from gsjepa.io.folders import RUN_FOLDERS
 from gsjepa.io.listing import Source, list_frames
+from gsjepa.io.runs import run_folders
 
 _NERF_FILES = ("transforms.json", "transforms_train.json", "transforms_val.json", "transforms_test.json")
-_OPENGL_TO_OPENCV = np.diag([1.0, -1, -1, 1])
+_OPENGL_TO_OPENCV = np.array([1.0, -1, -1, 1])  # a factor for each column of a pose
 _BLENDER_SIZE = (800, 800)
 _LEAST_AGREEMENT = 0.1  # length of the cameras' mean up vector
 
@@ -44,7 +43,7 @@ class DatasetViews(Sequence[View]):
         """The axis, such as "-y", that is nearest to up in the pictures."""
         if not self.views:
             return None
-        mean = -np.mean([view.viewmat[1, :3] for view in self.views], axis=0)
+        mean = -np.array([view.viewmat for view in self.views])[:, 1, :3].mean(0)
         axis = int(abs(mean).argmax())
         return "+-"[int(mean[axis] < 0)] + "xyz"[axis] if np.linalg.norm(mean) > _LEAST_AGREEMENT else None
 
@@ -64,7 +63,7 @@ def dataset_views(path: Source) -> DatasetViews:
 
 def views_beside(frame: Path) -> DatasetViews:
     notes: list[str] = []
-    for folder in _run_folders(frame.absolute()):
+    for folder in run_folders(frame):
         for names in (["cameras.json"], _NERF_FILES[:1], _NERF_FILES[1:]):
             views: list[View] = []
             for path in (folder / name for name in names):
@@ -77,14 +76,6 @@ def views_beside(frame: Path) -> DatasetViews:
     return DatasetViews((), tuple(notes))
 
 
-def _run_folders(frame: Path) -> Iterator[Path]:
-    """The frame's folder, and upwards for as long as that is part of a training run."""
-    for folder in frame.parents:
-        yield folder
-        if folder.name not in RUN_FOLDERS and not re.fullmatch(r"\w*iteration_\d+", folder.name):
-            return
-
-
 def _read_views(path: Path) -> list[View]:
     with reading(path):
         if not path.is_file():
@@ -92,45 +83,56 @@ def _read_views(path: Path) -> list[View]:
         limits.JSON_HEADER.check(path.stat().st_size)
         content = json.loads(path.read_bytes())
         if isinstance(content, list):
-            return [_gaussian_splatting_view(camera) for camera in content]
+            return _gaussian_splatting_views(content) if content else []
         frames = [content | frame for frame in content["frames"]]
-        size = _picture_size(path.parent, frames[0]) if frames and "w" not in frames[0] else _BLENDER_SIZE
-        return [_nerf_view(frame, number, size) for number, frame in enumerate(frames)]
+        return _nerf_views(frames, path.parent) if frames else []
 
 
-def _gaussian_splatting_view(camera: dict[str, Any]) -> View:
-    pose = np.column_stack([camera["rotation"], camera["position"]])
-    name = camera.get("img_name", camera.get("id"))
-    return _view(str(name), pose, camera["fx"], camera["fy"], camera["width"], camera["height"], camera)
+def _gaussian_splatting_views(cameras: list[dict[str, Any]]) -> list[View]:
+    rotations, positions = (
+        np.array([each[key] for each in cameras], float) for key in ("rotation", "position")
+    )
+    names = [str(each.get("img_name", each.get("id"))) for each in cameras]
+    lenses = [_lens(each, each["fx"], each["fy"], each["width"], each["height"]) for each in cameras]
+    return _views(names, np.dstack([rotations, positions]), lenses)
 
 
-def _nerf_view(frame: dict[str, Any], number: int, size: tuple[int, int]) -> View:
-    width, height = frame.get("w", size[0]), frame.get("h", size[1])
+def _nerf_views(frames: list[dict[str, Any]], folder: Path) -> list[View]:
+    size = _BLENDER_SIZE if "w" in frames[0] else _picture_size(folder, frames[0])
 
-    def focal(axis: str, pixels: float) -> float | None:
+    def focal(frame: dict[str, Any], axis: str, pixels: float) -> float | None:
         angle = frame.get(f"camera_angle_{axis}")
         return frame.get(f"fl_{axis}", angle and pixels / 2 / math.tan(angle / 2))
 
-    fx, fy = focal("x", width), focal("y", height)
-    pose = np.array(frame["transform_matrix"], float)[:3] @ _OPENGL_TO_OPENCV
-    name = str(frame.get("file_path", number)).removeprefix("./")
-    return _view(name, pose, fx or fy, fy or fx, width, height, frame)
+    def lens(frame: dict[str, Any]) -> tuple[float, ...]:
+        width, height = frame.get("w", size[0]), frame.get("h", size[1])
+        fx, fy = focal(frame, "x", width), focal(frame, "y", height)
+        return _lens(frame, fx or fy, fy or fx, width, height)
+
+    names = [str(frame.get("file_path", number)).removeprefix("./") for number, frame in enumerate(frames)]
+    poses = np.array([frame["transform_matrix"][:3] for frame in frames], float) * _OPENGL_TO_OPENCV
+    return _views(names, poses, list(map(lens, frames)))
 
 
-def _view(
-    name: str, pose: np.ndarray, fx: Any, fy: Any, width: int, height: int, centre: dict[str, Any]
-) -> View:
-    """From a camera-to-world pose (3, 4) in OpenCV axes."""
-    K = np.array(
-        [[fx, 0, centre.get("cx", width / 2)], [0, fy, centre.get("cy", height / 2)], [0, 0, 1]], float
+def _lens(camera: dict[str, Any], fx: Any, fy: Any, width: int, height: int) -> tuple[float, ...]:
+    return fx, fy, camera.get("cx", width / 2), camera.get("cy", height / 2), width, height
+
+
+def _views(names: list[str], poses: np.ndarray, lenses: list[tuple[float, ...]]) -> list[View]:
+    """From camera-to-world poses (N, 3, 4) in OpenCV axes. A camera that lost its tracking is left out."""
+    numbers = np.array(lenses, float)
+    K, viewmats = np.tile(np.eye(3), (len(names), 1, 1)), np.tile(np.eye(4), (len(names), 1, 1))
+    K[:, [0, 1, 0, 1], [0, 1, 2, 2]] = numbers[:, :4]
+    viewmats[:, :3, :3] = (poses[..., :3] / np.linalg.norm(poses[..., :3], axis=1, keepdims=True)).swapaxes(
+        1, 2
     )
-    viewmat = np.eye(4)
-    viewmat[:3, :3] = (pose[:, :3] / np.linalg.norm(pose[:, :3], axis=0)).T
-    viewmat[:3, 3] = -viewmat[:3, :3] @ pose[:, 3]
-    rigid = abs(np.linalg.det(viewmat) - 1) < 0.01 and np.isfinite(viewmat).all()
-    if not (rigid and np.isfinite(K).all() and min(fx, fy) > 0 and min(width, height) >= 1):
-        raise InputError(f"gives {name} no usable pose, focal length or size.")
-    return View(name, viewmat, K, int(width), int(height))
+    viewmats[:, :3, 3:] = -viewmats[:, :3, :3] @ poses[..., 3:]
+    rigid = (abs(np.linalg.det(viewmats) - 1) < 0.01) & np.isfinite(viewmats).all((1, 2))
+    usable = rigid & np.isfinite(numbers).all(1) & (numbers[:, :2].min(1) > 0) & (numbers[:, 4:].min(1) >= 1)
+    if not usable.any():
+        raise InputError("gives no camera a usable pose, focal length and size.")
+    sizes = numbers[:, 4:].astype(int).tolist()
+    return [View(names[row], viewmats[row], K[row], *sizes[row]) for row in np.flatnonzero(usable).tolist()]
 
 
 def _picture_size(folder: Path, frame: dict[str, Any]) -> tuple[int, int]:

@@ -7,11 +7,10 @@ from pathlib import Path
 from gsjepa.errors import InputError
 from gsjepa.io import limits
 from gsjepa.io.faults import reading
-from gsjepa.io.formats import SOG_INDEX, SUFFIXES
-from gsjepa.io.naming import glob_of, natural_order, numbers, order_notes, series
+from gsjepa.io.formats import SOG_INDEX, STREAMED_SOG_INDEX, SUFFIXES
+from gsjepa.io.naming import gap_notes, glob_of, natural_order, numbers, order_notes, series
+from gsjepa.io.runs import RUN_FOLDERS, is_animated_snapshot, without_later_ranks
 
-# Where trainers put their snapshots: 3DGS and its descendants, 4DGaussians' export, gsplat.
-RUN_FOLDERS = ("gaussian_pertimestamp", "point_cloud", "ckpts", "ply")
 _USUAL_NAMES = ("point_cloud.ply", "params.npz")
 # Beside frames, files of these kinds are usually something else: depth maps, optimiser state, an export.
 _ASIDE = (".npz", ".pt", ".pth", ".gstraj")
@@ -26,10 +25,13 @@ class Listing:
 
 def list_folder(folder: Path) -> Listing:
     with reading(folder):
-        entries = {entry.name: entry for entry in folder.iterdir() if not entry.name.startswith(".")}
+        entries = {name: entry for entry in folder.iterdir() if not (name := entry.name).startswith(".")}
         name = folder.resolve().name
-        files = [entry for entry in entries.values() if entry.suffix.lower() in SUFFIXES]
-        runs = series(files)
+        if STREAMED_SOG_INDEX in entries:
+            return Listing(name, [entries[STREAMED_SOG_INDEX]])
+        runs = series(
+            without_later_ranks(path for path in entries.values() if path.suffix.lower() in SUFFIXES)
+        )
         long = [run for run in runs if len(run) > 1]
         if not long and SOG_INDEX in entries and any(entry.suffix == ".webp" for entry in entries.values()):
             return Listing(name, [entries[SOG_INDEX]])
@@ -43,18 +45,19 @@ def list_folder(folder: Path) -> Listing:
 def choose_frames(name: str, runs: list[list[Path]], entries: Iterable[Path] = ()) -> Listing:
     """From the `series` of a folder's scene files, or else from the folders among its `entries`."""
     frames = _choose(runs, entries)
+    frames = frames[-1:] if is_animated_snapshot(frames[0]) else frames
     limits.FRAMES.check(len(frames))
-    return Listing(
-        name, frames, order_notes(frames) + _left_out_notes([path for run in runs for path in run], frames)
-    )
+    others = [run for run in runs if run is not frames]
+    doubts = gap_notes(frames) if len(others) < len(runs) else order_notes(frames)
+    return Listing(name, frames, doubts + _left_out_notes([path for run in others for path in run], frames))
 
 
 def _choose(runs: list[list[Path]], entries: Iterable[Path]) -> list[Path]:
     """The one sequence, or the one scene, that a folder holds."""
     long = [run for run in runs if len(run) > 1]
     files = [path for run in runs for path in run]
-    plain = [path for path in files if path.suffix.lower() not in _ASIDE]
-    usual = [path for path in files if path.name.lower() in _USUAL_NAMES]
+    plain = [path for run in runs if run[0].suffix.lower() not in _ASIDE for path in run]
+    usual = [run[0] for run in runs if run[0].name.lower() in _USUAL_NAMES]
     sequences = [run for run in long if run[0].suffix.lower() not in _ASIDE]
     if not sequences and usual:
         return usual[:1]
@@ -94,9 +97,10 @@ def holds_scene(folder: Path) -> bool:
 
 
 def _left_out_notes(files: list[Path], frames: list[Path]) -> tuple[str, ...]:
-    taken = {frame.name for frame in frames}
+    if not files:
+        return ()
     others = natural_order(
-        path for path in files if path.name not in taken and path.suffix.lower() not in _ASIDE
+        path for path in set(files).difference(frames) if path.suffix.lower() not in _ASIDE
     )
     named = ", ".join(path.name for path in others[:3]) + (
         f" and {len(others) - 3:,} more" * (len(others) > 3)

@@ -25,12 +25,18 @@ SUFFIXES = tuple(_READERS)
 """The extensions that open, in any letter case."""
 
 SOG_INDEX = "meta.json"
+STREAMED_SOG_INDEX = "lod-meta.json"
 
 
 def read_file(path: Path) -> "Gaussians | Trajectory":
     """What one file holds."""
     with reading(path):
         _refuse_placeholders(path)
+        if path.name == STREAMED_SOG_INDEX:
+            raise InputError(
+                "describes a streamed SOG, whose folders are parts of one scene at several levels of detail. "
+                "Open one of them, or the scene that it was made from."
+            )
         reader = "sog" if path.name.lower() == SOG_INDEX else _READERS.get(path.suffix.lower())
         if reader is None:
             raise InputError(f"is not a scene. Open a folder of frames, or one of {', '.join(SUFFIXES)}.")

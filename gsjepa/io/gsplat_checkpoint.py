@@ -1,7 +1,6 @@
-"""The `.pt` checkpoints of gsplat's trainer: parameters before activation."""
+"""The `.pt` checkpoints of gsplat's trainer, and dictionaries of tensors under the same names."""
 
 import pickle
-import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -12,28 +11,64 @@ from gsjepa.errors import InputError
 from gsjepa.io import limits
 from gsjepa.io.activation import activate, up_to_degree_3
 from gsjepa.io.archives import open_zip
+from gsjepa.io.faults import reading
+from gsjepa.io.runs import rank_files
 from gsjepa.scene import SH_C0, Gaussians
 
 _NEEDED = ("means", "quats", "scales", "opacities")
+_NEGATIVE_SHARE = 0.1  # of colours, above which they are logits
 
 
 def read(path: Path) -> Gaussians:
-    splats = _splats(path)
+    splats, notes = _joined(path)
     means, quats, logs, logits = (splats.pop(key).float() for key in _NEEDED)
-    scales, opacities, notes = activate(means, logs, logits)
-    colors = sh = None
-    if "sh0" in splats:
-        colors = 0.5 + SH_C0 * splats.pop("sh0").float().flatten(1)
-    elif "colors" in splats:
-        colors = splats.pop("colors").float().sigmoid()
+    scales, opacities, activation_notes = activate(means, logs, logits, trusted=False)
+    colors, sh, color_notes = _colors(splats)
+    rows = {key: values for key, values in splats.items() if values.shape[:1] == means.shape[:1]}
+    ids, groups = rows.pop("ids", None), rows.pop("groups", None)
+    notes += activation_notes + color_notes
+    return Gaussians(means, quats, scales, opacities, colors, ids, groups, sh, extras=rows, notes=notes)
+
+
+def _colors(splats: dict[str, Tensor]) -> tuple[Tensor | None, Tensor | None, list[str]]:
+    """Takes the colours and the higher harmonics out of `splats`."""
+    constant, sh = splats.pop("sh0", None), splats.pop("shN" if "shN" in splats else "sh", None)
+    colors, notes = splats.pop("colors", None) if constant is None else None, []
+    if colors is not None and colors.ndim == 3:  # as `rasterization` takes harmonics
+        colors, sh = None, colors
+    if sh is not None and sh.shape[1] in (1, 4, 9, 16, 25):
+        constant, sh = sh[:, 0], sh[:, 1:].contiguous()
+    if colors is not None and "features" in splats:
+        colors = colors.float().sigmoid()
         notes.append("This model's colours need its appearance network; only the base colours are shown.")
-    if "shN" in splats:
-        sh, more = up_to_degree_3(splats.pop("shN"))
+    elif colors is not None and (colors < 0).float().mean() > _NEGATIVE_SHARE:
+        colors = colors.float().sigmoid()
+    elif colors is None and constant is not None:
+        colors = 0.5 + SH_C0 * constant.float().flatten(1)
+    if sh is not None:
+        sh, more = up_to_degree_3(sh)
         notes += more
-    if re.search(r"_rank\d+$", path.stem) and path.with_stem(re.sub(r"\d+$", "1", path.stem)).exists():
-        notes.append("This run used several GPUs, and each rank's file holds only a share of the Gaussians.")
-    extras = {key: values for key, values in splats.items() if values.shape[:1] == means.shape[:1]}
-    return Gaussians(means, quats, scales, opacities, colors, sh=sh, extras=extras, notes=notes)
+    return colors, sh, notes
+
+
+def _joined(path: Path) -> tuple[dict[str, Tensor], list[str]]:
+    """The tensors of every rank of the run, and a note if there were several."""
+    files = rank_files(path)
+    own = _splats(path)
+    if len(files) == 1:
+        return own, []
+    ranks = [own if file.name == path.name else _other_rank(file) for file in files]
+    limits.GAUSSIANS.check(sum(len(rank["means"]) for rank in ranks))
+    joined = {key: torch.cat([rank[key] for rank in ranks]) for key, values in own.items() if values.ndim}
+    return joined, [f"This run used several GPUs; the files of its {len(files)} ranks are joined."]
+
+
+def _other_rank(path: Path) -> dict[str, Tensor]:
+    try:
+        with reading(Path(path.name)):
+            return _splats(path)
+    except InputError as fault:
+        raise InputError(f"shares its Gaussians with other ranks, and {fault}") from None
 
 
 def _splats(path: Path) -> dict[str, Tensor]:
@@ -51,6 +86,8 @@ def _splats(path: Path) -> dict[str, Tensor]:
             f"is not a gsplat checkpoint: it has no splats with {', '.join(_NEEDED)}. Export it as PLY."
         )
     tensors = {str(key): value.detach() for key, value in splats.items() if isinstance(value, Tensor)}
-    limits.GAUSSIANS.check(len(tensors["means"]))
+    if (shape := tuple(tensors["means"].shape))[1:] != (3,):
+        raise InputError(f"has means of shape {shape}, not (N, 3). Save one file a frame, or a .gstraj.")
+    limits.GAUSSIANS.check(shape[0])
     limits.UNPACKED.check(sum(values.nbytes for values in tensors.values()))
     return {key: values.contiguous() for key, values in tensors.items()}

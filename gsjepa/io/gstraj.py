@@ -1,10 +1,12 @@
 """`.gstraj`, our lossless format. docs/formats.md specifies it, and every version must stay readable."""
 
 import json
+import math
 from pathlib import Path
 from tempfile import TemporaryFile
 from weakref import WeakValueDictionary
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -17,6 +19,7 @@ from gsjepa.scene import Gaussians, LazyFrames, Trajectory
 VERSION = 1
 _EXTRA = "extras/"
 _NONE = -1
+_LARGEST_PATCH = 0.75  # of the size of the whole column
 
 
 def read(path: Path) -> Trajectory:
@@ -107,15 +110,17 @@ def _row_bytes(values: Tensor) -> Tensor:
 
 
 def _changed_rows(old: Tensor | None, new: Tensor) -> Tensor | None:
-    """Compares bits, so NaN equals itself and -0 is not 0. None if the two differ in shape or type."""
+    """Compares bits, so NaN equals itself and -0 is not 0. None if the two have too little in common."""
     if old is None or (old.shape, old.dtype) != (new.shape, new.dtype):
         return None
-    before, after = _row_bytes(old).numpy(), _row_bytes(new).numpy()
-    if not after.size:
-        return torch.empty(0, dtype=torch.int32)
-    row = f"V{after.shape[1]}"
-    return torch.from_numpy((before.view(row) != after.view(row)).nonzero()[0]).int()
+    word = f"u{math.gcd(new.itemsize, 8)}"
+    differs = as_bytes(old).numpy().view(word) != as_bytes(new).numpy().view(word)
+    count = np.count_nonzero(differs)
+    if count > _LARGEST_PATCH * len(differs):
+        return None
+    rows = np.flatnonzero(differs) // new.shape[1:].numel() if count else np.empty(0, int)
+    return torch.from_numpy(rows[np.diff(rows, prepend=-1) > 0]).int()
 
 
 def _is_worth_patching(rows: Tensor, values: Tensor) -> bool:
-    return rows.nbytes + len(rows) * values[0].nbytes <= 0.75 * values.nbytes
+    return rows.nbytes + len(rows) * values[0].nbytes <= _LARGEST_PATCH * values.nbytes

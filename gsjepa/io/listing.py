@@ -13,6 +13,7 @@ from gsjepa.io.faults import reading
 from gsjepa.io.folders import Listing, choose_frames, holds_scene, list_folder
 from gsjepa.io.formats import SOG_INDEX, SUFFIXES
 from gsjepa.io.naming import natural_order, order_notes, series
+from gsjepa.io.runs import without_later_ranks
 
 PathLike = str | os.PathLike[str]
 Source = PathLike | Iterable[PathLike]
@@ -59,7 +60,7 @@ def _list_path(given: PathLike) -> Listing:
     if exists or not glob.has_magic(str(path)):
         return Listing(path.name, [path])
     matches = [Path(match) for match in glob.glob(str(path), recursive=True)]  # noqa: PTH207
-    frames = natural_order(match for match in matches if _may_be_frame(match))
+    frames = natural_order(without_later_ranks(filter(_may_be_frame, matches)))
     if not frames:
         raise InputError(f"{path} matches no scene file. Check the pattern.")
     runs = series(frames)
@@ -71,7 +72,7 @@ def _list_path(given: PathLike) -> Listing:
 
 def _list_several(paths: list[Path], ordered: bool) -> Listing:
     # A shell's * brings the stray files along. What is missing stays, to be reported.
-    frames = [path for path in paths if _may_be_frame(path) or not path.exists()]
+    frames = without_later_ranks(path for path in paths if _may_be_frame(path) or not path.exists())
     if not frames:
         raise InputError("None of the files given is a scene. Give a scene's file, or a folder of frames.")
     if not ordered or _is_alphabetical(frames):

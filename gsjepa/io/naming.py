@@ -9,6 +9,8 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+Number = int | Decimal
+
 _NUMBER = re.compile(r"(\d+(?:\.\d+)?)")
 
 
@@ -17,7 +19,7 @@ def natural_order(paths: Iterable[Path]) -> list[Path]:
     return sorted(paths, key=lambda path: (list(map(_pieces, path.parts)), path.parts))
 
 
-def numbers(path: Path) -> tuple[Decimal, ...]:
+def numbers(path: Path) -> tuple[Number, ...]:
     return _pieces(path.name)[1::2]
 
 
@@ -27,8 +29,8 @@ def pattern(path: Path) -> str:
 
 def series(paths: Iterable[Path]) -> list[list[Path]]:
     """Entries of one folder, grouped into the runs whose names differ only in a frame number."""
-    groups = _grouped(natural_order(paths), pattern)
-    return [run for group in groups for run in _split_takes(group)]
+    ordered = sorted(paths, key=lambda path: (_pieces(name := path.name), name))
+    return [run for group in _grouped(ordered, pattern) for run in _split_takes(group)]
 
 
 def glob_of(run: Sequence[Path]) -> Path:
@@ -44,12 +46,17 @@ def order_notes(frames: Sequence[Path]) -> tuple[str, ...]:
         return ("The files are not numbered alike, yet are taken as the frames of one sequence.",)
     if list(frames) != natural_order(frames):
         return ("The frames are in the order given, which is not the order of their numbers.",)
+    return gap_notes(frames)
+
+
+def gap_notes(frames: Sequence[Path]) -> tuple[str, ...]:
+    """Of frames that are numbered alike and in order."""
     varying = _varying_numbers(frames)
     if len(varying) != 1:
         return ()
     steps = [later - earlier for earlier, later in pairwise(varying[0])]
     usual = min(steps)
-    if usual <= 0 or steps.count(usual) <= len(steps) / 2:
+    if usual <= 0 or not len(steps) / 2 < steps.count(usual) < len(steps):
         return ()
     skips = [pair for pair, step in zip(pairwise(frames), steps, strict=True) if step >= 2 * usual]
     named = "; ".join(f"{before.name} and {after.name}" for before, after in skips[:3])
@@ -60,11 +67,11 @@ def order_notes(frames: Sequence[Path]) -> tuple[str, ...]:
 def _pieces(name: str) -> tuple[Any, ...]:
     """Text and numbers in turns, starting and ending with text."""
     pieces: list[Any] = _NUMBER.split(name.casefold())
-    pieces[1::2] = map(Decimal, pieces[1::2])
+    pieces[1::2] = [Decimal(digits) if "." in digits else int(digits) for digits in pieces[1::2]]
     return tuple(pieces)
 
 
-def _varying_numbers(paths: Sequence[Path]) -> list[tuple[Decimal, ...]]:
+def _varying_numbers(paths: Sequence[Path]) -> list[tuple[Number, ...]]:
     """Of names with one pattern, each number that differs, with its value in every name."""
     return [field for field in zip(*map(numbers, paths), strict=False) if len(set(field)) > 1]
 

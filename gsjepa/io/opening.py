@@ -10,6 +10,7 @@ from gsjepa.io.cameras import views_beside
 from gsjepa.io.folders import Listing
 from gsjepa.io.formats import read_file
 from gsjepa.io.listing import Source, frame_file, list_frames
+from gsjepa.io.runs import deformation_notes
 from gsjepa.io.timeline import with_timeline
 from gsjepa.scene import Gaussians, Trajectory
 
@@ -22,8 +23,9 @@ def open(path: Source) -> Trajectory:
     A frame that cannot be read raises `InputError` when it is asked for, and the others still open.
     """
     listing = list_frames(path)
-    views = views_beside(listing.frames[0])
-    listing = replace(listing, notes=listing.notes + views.notes)
+    first = listing.frames[0]
+    views = views_beside(first)
+    listing = replace(listing, notes=listing.notes + deformation_notes(first) + views.notes)
     scene = _open_file(listing) if len(listing.frames) == 1 else _open_frames(listing)
     scene.name, scene.up = listing.name, scene.up if scene.up in _AXES else views.up
     return scene
@@ -38,8 +40,11 @@ def _open_file(listing: Listing) -> Trajectory:
 
 
 def _open_frames(listing: Listing) -> Trajectory:
-    paths = [path.absolute() for path in listing.frames]  # the working folder may change
-    frames = cached_frames(len(paths), lambda index: _with_notes(_read_frame(paths[index]), listing.notes))
+    paths = listing.frames
+    base = Path() if all(map(Path.is_absolute, paths)) else Path.cwd()  # which may change
+    frames = cached_frames(
+        len(paths), lambda index: _with_notes(_read_frame(base / paths[index]), listing.notes)
+    )
     return _readable(with_timeline(frames, paths))
 
 

@@ -62,5 +62,5 @@ def _arrays(path: Path) -> dict[str, ZippedArray]:
 
 def _as_gaussians(values: dict[str, Tensor], ids: Tensor) -> Gaussians:
     means, quats, logs, logits, colors = (values.pop(key).float() for key in _NEEDED)
-    scales, opacities, notes = activate(means, logs[:, None] if logs.ndim == 1 else logs, logits)
+    scales, opacities, notes = activate(means, logs, logits)
     return Gaussians(means, quats, scales, opacities, colors, ids, extras=values, notes=notes)

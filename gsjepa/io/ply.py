@@ -12,10 +12,11 @@ from torch import Tensor
 
 from gsjepa.errors import InputError
 from gsjepa.io import compressed_ply, point_cloud, spacetime
-from gsjepa.io.activation import activate, up_to_degree_3
+from gsjepa.io.activation import activate, smoothed, up_to_degree_3
 from gsjepa.io.faults import too_new
 from gsjepa.io.ply_columns import COLUMNS, COMMENT, VERSION, WHOLE, needs_doubles, numbered
 from gsjepa.io.ply_table import PlyFile
+from gsjepa.io.runs import run_arguments
 from gsjepa.scene import SH_C0, Gaussians, Trajectory
 
 
@@ -31,9 +32,11 @@ def read(path: Path) -> Gaussians | Trajectory:
     if "scales" not in columns:
         return _narrowed(point_cloud.as_gaussians(columns, extras))
     if "trbf_center" in extras:
-        return spacetime.animate(columns, extras)
+        return spacetime.animate(columns, extras, run_arguments(path))
     frame = _narrowed(_as_gaussians(columns, extras, file.notes, trusted=bool(ours)))
-    return Trajectory([frame], up=ours["up"]) if ours.get("up") else frame
+    # Nerfstudio's comment. Brush writes one too, but its "y" stands for either sign.
+    up = ours.get("up") or ("+z" if "Vertical Axis: z" in file.comments else None)
+    return Trajectory([frame], up=up) if up else frame
 
 
 def _own_comment(file: PlyFile) -> dict[str, Any]:
@@ -112,6 +115,9 @@ def _as_gaussians(
     notes = notes + more
     if opacities is None:
         notes.append("There is no opacity column, so the Gaussians are opaque.")
+    elif "filter_3D" in extras and not trusted:
+        scales, opacities = smoothed(scales, opacities, extras.pop("filter_3D"))
+        notes.append("Scales and opacities include the file's 3D filter, as Mip-Splatting draws them.")
     if "dc" not in columns and "rgb" not in columns:
         notes.append("There are no colour columns (f_dc or red, green and blue), so the Gaussians are grey.")
     if "full_opacity" in columns:

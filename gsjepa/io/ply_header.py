@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
@@ -37,7 +38,7 @@ class Element:
     columns: dict[str, np.dtype] = field(default_factory=dict)
     has_lists: bool = False
 
-    @property
+    @cached_property
     def dtype(self) -> np.dtype:
         return np.dtype(list(self.columns.items()))
 

@@ -78,8 +78,11 @@ class PlyFile:
             return arrays
         parts = min(1 + element.count * dtype.itemsize // _THREAD_BYTES, _MOST_THREADS)
         cuts = [element.count * part // parts for part in range(parts + 1)]
-        with ThreadPoolExecutor(parts) as pool:
-            list(pool.map(read_part, map(range, cuts, cuts[1:])))
+        own, *others = map(range, cuts, cuts[1:])
+        with ThreadPoolExecutor(parts) as pool:  # which starts no thread for a small file
+            elsewhere = pool.map(read_part, others)
+            read_part(own)
+            list(elsewhere)
         return arrays
 
     def _locate(self, wanted: str) -> int:

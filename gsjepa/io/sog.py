@@ -42,6 +42,8 @@ def _decode(index: bytes, fetch: Callable[[str], bytes]) -> Gaussians:
     meta = json.loads(index)
     if "means" not in meta:
         raise InputError("does not describe a SOG scene. Open the scene's own file or folder.")
+    if "files" not in meta["means"]:
+        raise InputError("describes gsplat's PNG compression, which is not SOG. Open the run's .pt or .ply.")
     if (version := meta.get("version", 1)) > _NEWEST:
         raise too_new("SOG", version, _NEWEST)
     count = limits.GAUSSIANS.check(meta["count"] if version > 1 else meta["means"]["shape"][0])
@@ -112,10 +114,18 @@ def _rows(picture: np.ndarray, count: int) -> np.ndarray:
     return pixels[:count]
 
 
+def _codebook(entries: list[float | None]) -> np.ndarray:
+    """Some start with null, which PlayCanvas reads as one mean step below the next entry."""
+    table = np.array(entries, np.float32)
+    if entries[0] is None:
+        table[0] = table[1] - (table[-1] - table[1]) / (len(table) - 1)
+    return table
+
+
 def _values(part: dict[str, Any], codes: np.ndarray) -> np.ndarray:
     """Codes (N, channels) looked up in the part's codebook, or spread over its ranges."""
     if "codebook" in part:
-        tables = [np.array(part["codebook"], np.float32)] * codes.shape[1]
+        tables = [_codebook(part["codebook"])] * codes.shape[1]
     else:
         low, high = (np.broadcast_to(part[end], codes.shape[1]) for end in ("mins", "maxs"))
         tables = list(np.linspace(low, high, np.iinfo(codes.dtype).max + 1, dtype=np.float32, axis=1))

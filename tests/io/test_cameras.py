@@ -53,3 +53,11 @@ def test_cameras_of_an_unrelated_folder_above_are_not_taken(tmp_path, cloud):
     gsjepa.save(cloud(), tmp_path / "downloads/a.ply")
     (tmp_path / "cameras.json").write_text(json.dumps(FILES["cameras.json"]))
     assert not dataset_views(tmp_path / "downloads/a.ply")
+
+
+def test_a_camera_that_lost_its_tracking_does_not_cost_the_others(tmp_path, cloud):
+    gsjepa.save(cloud(), tmp_path / "a.ply")
+    (camera,) = FILES["cameras.json"]
+    lost = camera | {"img_name": "lost", "position": [-np.inf] * 3}
+    (tmp_path / "cameras.json").write_text(json.dumps([lost, camera]))
+    assert [view.name for view in dataset_views(tmp_path)] == ["r_0"]

@@ -153,3 +153,26 @@ def test_sog_version_1_opens_in_every_form(tmp_path, form):
     values = torch.cat([g.means[2], g.quats[2], g.scales[2].log(), g.colors[2], g.opacities[2:]])
     expected = [np.e**2 - 1, 1 - np.e, 1 - np.e, 0, 1, 0, 0, -3, 0, -3, 0.782, 0.5, 0.5, 0.5]
     assert_close(values, torch.tensor(expected), atol=4e-3, rtol=0)
+
+
+def test_a_sog_codebook_may_start_with_null(tmp_path, cloud, ply_columns, write_ply):
+    ply = write_ply(tmp_path / "a.ply", ply_columns(cloud(60))).read_bytes()
+    (tmp_path / "a.sog").write_bytes(GaussForge().convert(ply, "ply", "sog")["data"])
+    with zipfile.ZipFile(tmp_path / "a.sog") as archive:
+        archive.extractall(tmp_path / "b")
+    meta = json.loads((tmp_path / "b/meta.json").read_text())
+    meta["scales"]["codebook"] = [None, *[-3] * 255]
+    (tmp_path / "b/meta.json").write_text(json.dumps(meta))
+    Image.new("RGBA", (8, 8), (0, 1, 0, 255)).save(tmp_path / "b" / meta["scales"]["files"][0], lossless=True)
+    assert_close(gsjepa.open(tmp_path / "b")[0].scales.log(), torch.full((60, 3), -3.0))
+
+
+def test_relatives_of_sog_are_refused_by_name(tmp_path, cloud):
+    for part in ("0_0", "0_1"):
+        gsjepa.save(cloud(), tmp_path / part / "a.ply")
+    (tmp_path / "lod-meta.json").write_text("{}")
+    with pytest.raises(InputError, match="streamed SOG"):
+        gsjepa.open(tmp_path)
+    (tmp_path / "meta.json").write_text(json.dumps({"means": {"shape": [4, 3]}}))
+    with pytest.raises(InputError, match="PNG compression"):
+        gsjepa.open(tmp_path / "meta.json")

@@ -65,3 +65,84 @@ def test_no_file_runs_code(tmp_path, cloud, name):
     with pytest.raises(InputError, match="pickled objects"):
         gsjepa.open(tmp_path / name)
     assert not payload.path.exists()
+
+
+def parameters(g):
+    splats = {"means": g.means, "quats": g.quats, "scales": g.scales.log(), "opacities": g.opacities.logit()}
+    return splats | {"sh0": (g.colors[:, None] - 0.5) / 0.28209479177}
+
+
+@pytest.mark.parametrize("opened", ["", "ckpts/*.pt", "ckpts/ckpt_29999_rank1.pt"])
+def test_the_ranks_of_a_gsplat_run_are_one_scene_and_not_frames(tmp_path, cloud, assert_same, opened):
+    g = cloud(33)
+    (tmp_path / "ckpts").mkdir()
+    for step in (6999, 29999):
+        for rank in range(11):
+            share = {"step": step, "splats": parameters(g[3 * rank : 3 * rank + 3])}
+            torch.save(share, tmp_path / f"ckpts/ckpt_{step}_rank{rank}.pt")
+    scene = gsjepa.open(tmp_path / opened)
+    assert len(scene) == (1 if "rank" in opened else 2)
+    assert_same(scene[-1], g)
+    (tmp_path / "ckpts/ckpt_6999_rank3.pt").write_bytes(b"cut")
+    with pytest.raises(InputError, match=r"rank3\.pt is not a whole zip"):
+        gsjepa.open(tmp_path / "ckpts/ckpt_6999_rank0.pt")
+
+
+@pytest.mark.parametrize("form", ["activated", "harmonics as colors", "logits as colors"])
+def test_tensors_saved_by_hand_are_read_as_they_were_meant(tmp_path, cloud, assert_same, form):
+    g = cloud(40, degree=0 if "logits" in form else 2, ids=np.arange(40), groups=np.arange(40) % 2)
+    splats = g.columns()
+    if form != "activated":
+        splats |= parameters(g)
+        constant = splats.pop("sh0")
+        splats["colors"] = g.colors.logit() if g.sh is None else torch.cat([constant, splats.pop("sh")], 1)
+    torch.save(splats, tmp_path / "a.pt")
+    assert_same(gsjepa.open(tmp_path / "a.pt")[0], g)
+
+
+def test_a_spacetime_run_is_its_last_snapshot_with_the_runs_length_and_colours(
+    tmp_path, cloud, ply_columns, write_ply
+):
+    names = [
+        "trbf_center",
+        "trbf_scale",
+        *(f"motion_{i}" for i in range(9)),
+        *(f"omega_{i}" for i in range(4)),
+    ]
+    for count, step in enumerate((7000, 12000, 30000), 1):
+        columns = {name: np.zeros(count, "f4") for name in (*names, "f_t_0", "f_dc_0", "f_dc_1", "f_dc_2")}
+        columns = ply_columns(cloud(count)) | columns | {"motion_0": np.ones(count, "f4")}
+        write_ply(tmp_path / f"point_cloud/iteration_{step}/point_cloud.ply", columns)
+    (tmp_path / "cfg_args").write_text(
+        "Namespace(densify=1, duration=20, rdpip='v2', rgbfunction='sandwich')"
+    )
+    scene = gsjepa.open(tmp_path)
+    assert (len(scene), len(scene[0])) == (20, 3)
+    np.testing.assert_allclose((scene[10].means - scene[0].means)[:, 0], 0.5, atol=1e-6)
+    assert (scene[0].colors == 0.5).all()
+
+
+@pytest.mark.parametrize(
+    "network", ["point_cloud/iteration_20/deformation.pth", "deform/iteration_20/deform.pth"]
+)
+@pytest.mark.parametrize("opened", ["", "point_cloud/iteration_20/point_cloud.ply"])
+def test_snapshots_of_a_deformation_field_are_said_to_lack_its_motion(tmp_path, cloud, network, opened):
+    gsjepa.save(cloud(), tmp_path / "point_cloud/iteration_20/point_cloud.ply")
+    assert not gsjepa.open(tmp_path / opened)[0].notes
+    (tmp_path / network).parent.mkdir(parents=True, exist_ok=True)
+    (tmp_path / network).write_bytes(b"weights")
+    assert "deformation network" in gsjepa.open(tmp_path / opened)[0].notes[0]
+    gsjepa.save([cloud(), cloud()], tmp_path / "gaussian_pertimestamp")
+    assert not gsjepa.open(tmp_path)[0].notes
+
+
+def test_mip_splattings_filter_widens_and_fades(tmp_path, cloud, ply_columns, write_ply, assert_same):
+    g = cloud(2).replace(scales=torch.full((2, 3), 0.03), opacities=[0.5, 0.5])
+    path = write_ply(tmp_path / "a.ply", ply_columns(g) | {"filter_3D": np.array([0.04, 0], "f4")})
+    expected = g.replace(scales=[[0.05] * 3, [0.03] * 3], opacities=[0.5 * 0.6**3, 0.5])
+    assert_same(gsjepa.open(path)[0], expected)
+
+
+def test_nerfstudios_export_has_z_up(tmp_path, cloud, ply_columns, write_ply):
+    path = write_ply(tmp_path / "splat.ply", ply_columns(cloud()), comments=["Vertical Axis: z"])
+    assert gsjepa.open(path).up == "+z"
