@@ -50,6 +50,15 @@ QProgressBar::chunk {{ background: {accent}; border-radius: 2px; }}
 #notice {{ background: {field}; border-left: 3px solid {accent}; }}
 #notice[problem="true"] {{ border-left-color: {warning}; }}
 #transport {{ border-top: 1px solid {line}; }}
+#plots QTabBar::tab {{
+    color: {faint}; background: transparent; padding: 4px 9px; border-bottom: 2px solid transparent;
+}}
+#plots QTabBar::tab:hover {{ color: {text}; }}
+#plots QTabBar[unfolded="true"]::tab:selected, #plots QTabBar::tab:selected:focus {{
+    color: {text}; border-bottom-color: {accent};
+}}
+#fold {{ color: {accent}; background: transparent; border-color: transparent; }}
+#fold:focus {{ border-color: {accent}; }}
 """
 
 
