@@ -15,7 +15,7 @@ from gsviewer.rendering.cpu.layer import Layer, empty_layer
 from gsviewer.rendering.cpu.splats import draw_splats
 from gsviewer.rendering.cpu.stroke_layer import draw_layer
 from gsviewer.rendering.cpu.thinning import thinned
-from gsviewer.rendering.gsplat.splats import draw_with_gsplat
+from gsviewer.rendering.gsplat.splats import draw_with_gsplat, uploaded
 from gsviewer.rendering.look import Look, checked_look
 from gsviewer.rendering.overlays import Overlay, Points
 from gsviewer.rendering.picture import Picture, Pixels
@@ -37,12 +37,14 @@ def render(
     weights: Any = None,
     budget: int | None = None,
     wait: bool = True,
+    uploads: dict[Gaussians, Gaussians] | None = None,
 ) -> Picture:
     """A picture of `g`. If `renderer` cannot draw it, `cpu` does, and the picture's `note` says why.
 
     `background` is RGB in 0..1. `size` multiplies every scale and `opacity` every opacity. `colors` (N, 3)
     replaces the colours and harmonics, and `weights` (N,) fades or hides rows. With a `budget`, about that
     many Gaussians stand in for all. Without `wait`, and for `auto`, `cpu` draws until gsplat has started.
+    gsplat keeps its GPU copy of `g` in `uploads`, for later calls that pass the same dict.
     """
     _check(g, style, renderer, budget)
     look = checked_look(len(g), background, size, opacity, colors, weights)
@@ -59,7 +61,7 @@ def render(
         if renderer != "cpu" and style == "splats":
             problem = GSPLAT.problem(wait=wait and renderer == "gsplat")
             if not problem:
-                return _draw_on_gpu(g, look, camera, layer)
+                return _draw_on_gpu(g, look, camera, layer, {} if uploads is None else uploads)
             note = problem if renderer == "gsplat" else ""
     except RendererFailure as failure:
         note = str(failure)
@@ -106,11 +108,17 @@ def _draw_on_cpu(
     return draw_splats(cloud, view, look.background, layer), complete
 
 
-def _draw_on_gpu(g: Gaussians, look: Look, camera: Camera, layer: Layer) -> Picture:
+def _draw_on_gpu(
+    g: Gaussians, look: Look, camera: Camera, layer: Layer, uploads: dict[Gaussians, Gaussians]
+) -> Picture:
     def find_pixels() -> Pixels:
         return _draw_on_cpu(g, look, camera, "splats", empty_layer(camera.width, camera.height), None)[0]
 
     try:
-        return Picture(draw_with_gsplat(g, look, camera, layer), camera, "gsplat", "", True, find_pixels)
+        if g not in uploads:
+            uploads[g] = uploaded(g)
+        return Picture(
+            draw_with_gsplat(uploads[g], look, camera, layer), camera, "gsplat", "", True, find_pixels
+        )
     except RuntimeError as error:  # CUDA's errors, and running out of its memory
         raise RendererFailure(f"gsplat failed ({str(error).partition(chr(10))[0]}).") from error

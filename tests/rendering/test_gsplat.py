@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 import torch
 
-from gsviewer.rendering import Lines, Orbit, render
-from gsviewer.rendering.gsplat import probe, splats
+from gsviewer.rendering import Lines, Orbit, drawing, render
+from gsviewer.rendering.gsplat import probe
 from gsviewer.rendering.renderers import GSPLAT
 
 gsplat = pytest.importorskip("gsplat")
@@ -38,7 +38,7 @@ def device(request, monkeypatch, oracle):
         return torch.tensor(colour).float()[None], torch.tensor(1 - clear).float()[None, ..., None], {}
 
     monkeypatch.setattr(gsplat, "rasterization", rasterization)
-    monkeypatch.setattr(splats, "device_for", lambda g: torch.device("cpu"))
+    monkeypatch.setattr(drawing, "uploaded", lambda g: g.replace())
     monkeypatch.setattr(GSPLAT, "problem", lambda wait: "")
     return "cpu"
 
@@ -69,6 +69,17 @@ def test_overlays_fade_behind_a_splat_as_on_the_cpu(device, balls, ahead, count,
     options = {"overlays": [Lines([-1, 0, depth], [1, 0.3, depth], (1, 0, 0, 0.8))], "background": (0, 0, 1)}
     a, b = (render(g, ahead, renderer=name, **options).rgb for name in ("gsplat", "cpu"))
     np.testing.assert_allclose(a, b, atol=2)
+
+
+def test_gaussians_are_uploaded_once_for_many_cameras(device, cloud, monkeypatch):
+    g, other, uploads, sent = cloud(200), cloud(100), {}, []
+    cameras = [Orbit(distance=distance).camera(40, 30) for distance in (3, 5, 4)]
+    expected = [render(each, camera).rgb for each in (g, other) for camera in cameras]
+    upload = drawing.uploaded
+    monkeypatch.setattr(drawing, "uploaded", lambda g: sent.append(g) or upload(g))
+    found = [render(each, camera, uploads=uploads).rgb for each in (g, other) for camera in cameras]
+    np.testing.assert_array_equal(found, expected)
+    assert sent == [g, other]
 
 
 def test_the_cpu_takes_over_when_the_gpu_is_full(device, cloud, monkeypatch):

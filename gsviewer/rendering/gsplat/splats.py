@@ -19,12 +19,18 @@ from gsviewer.rendering.look import Look
 _LARGEST = 1e7  # pixels; gsplat keeps a splat's radius in 32 bits
 
 
+def uploaded(g: Gaussians) -> Gaussians:
+    """What is drawn of `g`, on its own GPU or else the current one."""
+    drawn = g.replace(ids=None, groups=None, features=None, extras=None)
+    return drawn if g.means.is_cuda else drawn.to("cuda")
+
+
 @torch.no_grad()
 def draw_with_gsplat(g: Gaussians, look: Look, camera: Camera, layer: Layer) -> NDArray[np.uint8]:
     from gsplat import rasterization
 
     overlaid = bool(layer.covered.any())
-    arguments = gsplat_arguments(g, look, camera, device_for(g))
+    arguments = _arguments(g, look, camera)
     if len(arguments["means"]):
         images, alphas, _ = rasterization(**arguments, render_mode="RGB+ED" if overlaid else "RGB")
     else:
@@ -39,24 +45,21 @@ def draw_with_gsplat(g: Gaussians, look: Look, camera: Camera, layer: Layer) -> 
     return rgb
 
 
-def device_for(g: Gaussians) -> torch.device:
-    return g.means.device if g.means.is_cuda else torch.device("cuda")
-
-
-def gsplat_arguments(g: Gaussians, look: Look, camera: Camera, device: torch.device) -> dict[str, Any]:
+def _arguments(g: Gaussians, look: Look, camera: Camera) -> dict[str, Any]:
     """gsplat is given finite numbers only, with the camera at the origin, where float32 is finest."""
+    device = g.means.device
 
     def floats(values: Any) -> Tensor:
         return as_tensor(values).to(device, torch.float32)
 
-    means = (g.means.to(device).double() - torch.tensor(camera.position, device=device)).float()
+    means = (g.means.double() - torch.tensor(camera.position, device=device)).float()
     viewmat = floats(camera.viewmat).clone()
     viewmat[:3, 3] = 0
     opacities = floats(g.opacities) * look.opacity
     for factor in g.existence, look.weights:
         opacities = opacities if factor is None else opacities * floats(factor)
     colors = floats(g.colors if look.colors is None else look.colors)
-    usable = g.valid.to(device) & (means.sum(1) + colors.sum(1) + opacities).isfinite()
+    usable = g.valid & (means.sum(1) + colors.sum(1) + opacities).isfinite()
     degree = None
     if g.sh is not None and look.colors is None:
         degree = math.isqrt(g.sh.shape[1] + 1) - 1
