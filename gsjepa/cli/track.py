@@ -49,13 +49,13 @@ def track(
 def _describe(scene: "Trajectory") -> list[dict[str, Any]]:
     import numpy as np
 
-    from gsjepa.matching.arrays import array
+    from gsjepa.scene.arrays import as_numpy
 
     rows, earlier = [], np.zeros(0, np.int64)
     for index, frame in enumerate(scene):
         columns = {**frame.columns(), **frame.extras}
         ids, groups, rigid, still = (
-            array(columns[name][frame.valid]) for name in ("ids", "groups", "rigid", "still")
+            as_numpy(columns[name][frame.valid]) for name in ("ids", "groups", "rigid", "still")
         )
         kept = int(np.isin(ids, earlier).sum())
         rows.append(

@@ -4,15 +4,10 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from torch import Tensor
 
 Floats = NDArray[np.floating]
 Rows = NDArray[np.int64]
 Mask = NDArray[np.bool_]
-
-
-def array(values: Tensor) -> np.ndarray:
-    return values.numpy(force=True)
 
 
 def spread_over(count: int, most: int) -> Rows:

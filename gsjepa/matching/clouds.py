@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from gsjepa.geometry.spd import MAX_ANISOTROPY
-from gsjepa.matching.arrays import Floats, Rows, array, quantile, spread_over, squared
+from gsjepa.matching.arrays import Floats, Rows, quantile, spread_over, squared
 from gsjepa.matching.compiled import kernel, unsigned
 from gsjepa.matching.kdtree import Tree, build_tree, nearest
 from gsjepa.scene import Gaussians
+from gsjepa.scene.arrays import as_numpy
 from gsjepa.threads import in_parallel
 
 NEIGHBOURS = 8
@@ -48,11 +49,11 @@ def blocks_of_columns(looks: Floats) -> Rows:
 
 def clouds_of(a: Gaussians, b: Gaussians) -> tuple[Cloud, Cloud, Units]:
     """Both states must have active rows."""
-    rows = [np.flatnonzero(array(state.active)) for state in (a, b)]
+    rows = [np.flatnonzero(as_numpy(state.active)) for state in (a, b)]
     some = rows[0][spread_over(len(rows[0]), 2000)]
-    means = array(a.means)[some].astype(np.float64)
+    means = as_numpy(a.means)[some].astype(np.float64)
     origin = quantile(means, 0.5)
-    length = quantile(np.sqrt(squared(means - origin)), 0.5) or abs(array(a.scales)[some]).max() or 1.0
+    length = quantile(np.sqrt(squared(means - origin)), 0.5) or abs(as_numpy(a.scales)[some]).max() or 1.0
     units = Units(origin, float(length))
     semantic = has_features(a, b)
     with ThreadPoolExecutor(1) as pool:
@@ -66,7 +67,7 @@ def has_features(a: Gaussians, b: Gaussians) -> bool:
 
 def unit_features(state: Gaussians, rows: Rows) -> Floats:
     assert state.features is not None
-    features = np.nan_to_num(array(state.features)[rows], posinf=0, neginf=0)
+    features = np.nan_to_num(as_numpy(state.features)[rows], posinf=0, neginf=0)
     return features / np.maximum(np.linalg.norm(features, axis=1, keepdims=True), 1e-30)
 
 
@@ -86,16 +87,18 @@ def write_form(looks: Floats, covars: Floats, scales: Floats | None = None) -> N
 
 
 def _cloud(state: Gaussians, rows: Rows, units: Units, semantic: bool) -> Cloud:
-    tree = build_tree(in_units(array(state.means).take(rows, 0), units))
+    tree = build_tree(in_units(as_numpy(state.means).take(rows, 0), units))
     rows = rows[tree.order]
-    scales = (abs(array(state.scales).take(rows, 0)) / units.length).clip(1e-12, _FARTHEST).astype(np.float32)
+    scales = (
+        (abs(as_numpy(state.scales).take(rows, 0)) / units.length).clip(1e-12, _FARTHEST).astype(np.float32)
+    )
     covars = np.empty((len(rows), 3, 3), np.float32)
-    _covariances(array(state.quats).take(rows, 0).astype(np.float32), scales, covars)
+    _covariances(as_numpy(state.quats).take(rows, 0).astype(np.float32), scales, covars)
     features = unit_features(state, rows) if semantic else np.empty((len(rows), 0))
     looks = np.empty((len(rows), STARTS[FEATURES] + features.shape[1]), np.float32)
     write_form(looks, covars, scales)
-    looks[:, STARTS[COLOR] : STARTS[OPACITY]] = array(state.colors).take(rows, 0)
-    looks[:, STARTS[OPACITY]] = array(state.opacities)[rows]
+    looks[:, STARTS[COLOR] : STARTS[OPACITY]] = as_numpy(state.colors).take(rows, 0)
+    looks[:, STARTS[OPACITY]] = as_numpy(state.opacities)[rows]
     looks[:, STARTS[FEATURES] :] = features
 
     neighbours, apart = nearest(tree, tree.points, NEIGHBOURS + 1, grain=16384)

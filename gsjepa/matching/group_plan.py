@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.sparse import csr_array
 
-from gsjepa.matching.arrays import Floats, Rows, array
+from gsjepa.matching.arrays import Floats, Rows
 from gsjepa.scene import Gaussians
+from gsjepa.scene.arrays import as_numpy
 
 # Labels persist when this share of the mass stays under its label.
 _PERSISTENT = 0.8
@@ -15,8 +16,8 @@ _CHANGE_OF_GROUP = 5.0  # nats
 
 def labels_of(state: Gaussians) -> tuple[Rows, Rows]:
     """The sorted labels of the valid rows (M,), and each row's place among them (N,)."""
-    valid = array(state.valid)
-    groups = np.zeros(len(state), np.int64) if state.groups is None else array(state.groups)
+    valid = as_numpy(state.valid)
+    groups = np.zeros(len(state), np.int64) if state.groups is None else as_numpy(state.groups)
     labels = np.unique(groups[valid])
     return labels, np.searchsorted(labels, groups) * valid
 

@@ -4,8 +4,9 @@ import numpy as np
 import torch
 from scipy.spatial import KDTree
 
-from gsjepa.matching.arrays import Floats, Mask, Rows, array, spread_over
+from gsjepa.matching.arrays import Floats, Mask, Rows, spread_over
 from gsjepa.scene import Gaussians
+from gsjepa.scene.arrays import as_numpy
 
 _CHECKED_ROWS = 2000
 _NEIGHBOURS = 8
@@ -16,8 +17,8 @@ def usable_ids(state: Gaussians) -> Mask:
     """(N,) the valid rows whose id is present and is theirs alone."""
     if state.ids is None:
         return np.zeros(len(state), bool)
-    ids = array(state.ids)
-    usable = array(state.valid) & (ids >= 0)
+    ids = as_numpy(state.ids)
+    usable = as_numpy(state.valid) & (ids >= 0)
     if (ids[1:] > ids[:-1]).all():
         return usable
     ordered = np.sort(ids[usable])
@@ -29,7 +30,7 @@ def rows_with_ids(state: Gaussians, wanted: Rows) -> Rows:
     rows = np.flatnonzero(usable_ids(state))
     if state.ids is None or not len(rows):
         return np.full(len(wanted), -1)
-    offered = array(state.ids)[rows]
+    offered = as_numpy(state.ids)[rows]
     if offered.max() < 16 * len(state):  # a table is several times faster than sorting
         table = np.full(offered.max() + 2, -1)
         table[offered] = rows
@@ -43,23 +44,25 @@ def persistent_partners(a: Gaussians, b: Gaussians) -> Rows:
     """(N,) the row of `b` that has each row's id, where that id is usable in both; else -1."""
     if a.ids is None or b.ids is None:
         return np.full(len(a), -1)
-    if np.array_equal(array(a.ids), array(b.ids)):
+    if np.array_equal(as_numpy(a.ids), as_numpy(b.ids)):
         return np.where(usable_ids(a) & usable_ids(b), np.arange(len(a)), -1)
-    return rows_with_ids(b, np.where(usable_ids(a), array(a.ids), -1))
+    return rows_with_ids(b, np.where(usable_ids(a), as_numpy(a.ids), -1))
 
 
 def living_partners(a: Gaussians, b: Gaussians, partners: Rows) -> Rows:
     """`partners`, less those that have ceased to exist."""
     if b.existence is None:
         return partners
-    return np.where(array(a.active) & np.append(~array(b.active), False)[partners], -1, partners)
+    return np.where(as_numpy(a.active) & np.append(~as_numpy(b.active), False)[partners], -1, partners)
 
 
 def same_rows(a: Gaussians, b: Gaussians) -> Rows:
     """(N,) each row's own number, where that row is valid in both states; else -1."""
     shared = min(len(a), len(b))
     partners = np.full(len(a), -1)
-    partners[:shared] = np.where(array(a.valid)[:shared] & array(b.valid)[:shared], np.arange(shared), -1)
+    partners[:shared] = np.where(
+        as_numpy(a.valid)[:shared] & as_numpy(b.valid)[:shared], np.arange(shared), -1
+    )
     return partners
 
 
@@ -67,7 +70,7 @@ def rows_are_identities(a: Gaussians, b: Gaussians) -> bool:
     """Whether row i of `a` is row i of `b`: nearly every row keeps its looks or moves with its neighbours."""
     if len(a) != len(b):
         return False
-    both = array(a.valid) & array(b.valid)
+    both = as_numpy(a.valid) & as_numpy(b.valid)
     if both.sum() < 2:
         return bool(both.any())
     if not both.all():
@@ -77,7 +80,7 @@ def rows_are_identities(a: Gaussians, b: Gaussians) -> bool:
     ):
         return True
 
-    before, after = array(a.means).astype(np.float64), array(b.means).astype(np.float64)
+    before, after = as_numpy(a.means).astype(np.float64), as_numpy(b.means).astype(np.float64)
     rows = spread_over(len(a), _CHECKED_ROWS)
     count = min(_NEIGHBOURS, max(len(a) // 6, 2), len(a) - 1)
     tree = KDTree(before, leafsize=64, balanced_tree=False, compact_nodes=False)
@@ -100,15 +103,15 @@ def _is_a_fingerprint(before: torch.Tensor, after: torch.Tensor) -> bool:
     if not torch.equal(before, after):
         return False
     rows = spread_over(len(before) - 1, _CHECKED_ROWS)
-    values = array(before).reshape(len(before), -1)
+    values = as_numpy(before).reshape(len(before), -1)
     return bool((values[rows] != values[rows + 1]).any(1).mean() > 0.8)
 
 
 def _keeps_its_looks(a: Gaussians, b: Gaussians, rows: Rows, neighbours: Rows) -> Mask:
     def looks(state: Gaussians, chosen: Rows) -> Floats:
-        sizes = np.log(np.sort(abs(array(state.scales)[chosen])) + 1e-30)
+        sizes = np.log(np.sort(abs(as_numpy(state.scales)[chosen])) + 1e-30)
         return np.concatenate(
-            [sizes, array(state.colors)[chosen], array(state.opacities)[chosen][..., None]], -1
+            [sizes, as_numpy(state.colors)[chosen], as_numpy(state.opacities)[chosen][..., None]], -1
         )
 
     own = looks(a, rows)

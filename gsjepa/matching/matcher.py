@@ -5,13 +5,14 @@ import torch
 from scipy.sparse import csr_array
 
 from gsjepa.errors import InputError
-from gsjepa.matching.arrays import Rows, array
+from gsjepa.matching.arrays import Rows
 from gsjepa.matching.identity import living_partners, persistent_partners, same_rows
 from gsjepa.matching.residual import Residual
 from gsjepa.matching.result import Match
 from gsjepa.matching.settings import Method, Settings, method_named, preset_named
 from gsjepa.progress import Progress, silent
 from gsjepa.scene import Gaussians, Trajectory
+from gsjepa.scene.arrays import as_numpy
 
 _LEAST_MASS = 1e-4
 
@@ -39,8 +40,8 @@ def match(
         fixed = same_rows(source, target) if method == "index" else persistent_partners(source, target)
     fixed = living_partners(source, target, fixed)
     paired = fixed >= 0
-    open_sources = (array(source.valid) & ~paired).any()
-    open_targets = array(target.active).sum() > array(target.active)[fixed[paired]].sum()
+    open_sources = (as_numpy(source.valid) & ~paired).any()
+    open_targets = as_numpy(target.active).sum() > as_numpy(target.active)[fixed[paired]].sum()
     if method == "index" or not (open_sources and open_targets):
         return Match.fixed(source, target, fixed)
 

@@ -8,11 +8,12 @@ import torch
 from scipy.sparse import csr_array
 from torch import Tensor
 
-from gsjepa.matching.arrays import Floats, Rows, array, mutual_best
+from gsjepa.matching.arrays import Floats, Rows, mutual_best
 from gsjepa.matching.events import Events, read_events
 from gsjepa.matching.group_plan import labels_of, plan_between_groups
 from gsjepa.matching.identity import living_partners
 from gsjepa.scene import Gaussians
+from gsjepa.scene.arrays import as_numpy
 
 TERMS = ("position", "covariance", "color", "opacity", "features", "group")
 """The terms of the cost (eq. 60), in the order of the columns of `Edges.costs`."""
@@ -65,7 +66,9 @@ class Match:
 
     @cached_property
     def events(self) -> Events:
-        return read_events(self.plan, array(self.source.active), array(self.target.active), self._certainty)
+        return read_events(
+            self.plan, as_numpy(self.source.active), as_numpy(self.target.active), self._certainty
+        )
 
     @cached_property
     def edges(self) -> Edges:
@@ -95,7 +98,7 @@ class Match:
     @cached_property
     def successors(self) -> Tensor:
         """(N,) the target row that each source row lives on as, or -1 if it splits, merges or dies."""
-        sources, targets, mass = array(self.edges.sources), array(self.edges.targets), self.plan.data
+        sources, targets, mass = as_numpy(self.edges.sources), as_numpy(self.edges.targets), self.plan.data
         successors = np.full(len(self.source), -1)
         sent, received = np.bincount(sources, mass)[sources], np.bincount(targets, mass)[targets]
         plain = np.flatnonzero((abs(sent - 1) < 0.5) & (abs(received - 1) < 0.5))
@@ -122,4 +125,4 @@ class Match:
 
 
 def _dustbin(matched: Floats, state: Gaussians) -> Tensor:
-    return torch.from_numpy((1 - matched).clip(min=0) * array(state.valid)).float()
+    return torch.from_numpy((1 - matched).clip(min=0) * as_numpy(state.valid)).float()

@@ -7,11 +7,11 @@ import torch
 from scipy.sparse import csr_array
 from torch import Tensor
 
-from gsjepa.matching.arrays import array
 from gsjepa.matching.events import KINDS, Events, Kind, read_events
 from gsjepa.matching.identity import persistent_partners, rows_with_ids
 from gsjepa.matching.result import Match
 from gsjepa.scene import Gaussians
+from gsjepa.scene.arrays import as_numpy
 
 PARENTS = ("parent_a", "parent_b")
 """The extra columns that hold the ids of the rows that a row was made from, or -1."""
@@ -43,20 +43,22 @@ def true_lineage(a: Gaussians, b: Gaussians) -> csr_array | None:
     for name in PARENTS:
         if name in b.extras:
             origins.append(
-                np.where(origins[0] < 0, rows_with_ids(a, array(b.extras[name]).astype(np.int64)), -1)
+                np.where(origins[0] < 0, rows_with_ids(a, as_numpy(b.extras[name]).astype(np.int64)), -1)
             )
     sources = np.stack(origins)
-    kinds, targets = np.nonzero((sources >= 0) & array(b.active))
+    kinds, targets = np.nonzero((sources >= 0) & as_numpy(b.active))
     lineage = csr_array((np.ones(len(targets)), (sources[kinds, targets], targets)), (len(a), len(b)))
     lineage.data[:] = 1
     return lineage
 
 
 def score(found: Match, lineage: csr_array) -> Scores:
-    sources, targets, mass = array(found.edges.sources), array(found.edges.targets), found.plan.data
+    sources, targets, mass = as_numpy(found.edges.sources), as_numpy(found.edges.targets), found.plan.data
     correct = lineage[sources.copy(), targets.copy()] > 0 if len(mass) else np.zeros(0, bool)
-    apart = np.linalg.norm(array(found.source.means)[sources] - array(found.target.means)[targets], axis=1)
-    truth = _keys(read_events(lineage, array(found.source.active), array(found.target.active)))
+    apart = np.linalg.norm(
+        as_numpy(found.source.means)[sources] - as_numpy(found.target.means)[targets], axis=1
+    )
+    truth = _keys(read_events(lineage, as_numpy(found.source.active), as_numpy(found.target.active)))
     ours = _keys(found.events)
     f1 = {
         kind: 2 * len(truth[kind] & ours[kind]) / (len(truth[kind]) + len(ours[kind]))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gsjepa.matching.arrays import Floats, Rows, array, squared
+from gsjepa.matching.arrays import Floats, Rows, squared
 from gsjepa.matching.candidates import Scorer
 from gsjepa.matching.clouds import Units, has_features, in_units, unit_features
 from gsjepa.matching.kdtree import build_tree, nearest
@@ -12,6 +12,7 @@ from gsjepa.matching.result import TERMS
 from gsjepa.matching.settings import Settings
 from gsjepa.matching.sinkhorn import transport
 from gsjepa.scene import Gaussians
+from gsjepa.scene.arrays import as_numpy
 
 _NEAREST = 16
 _GROUP = _FEATURES = 5.0  # nats, for another group or for orthogonal features
@@ -29,12 +30,12 @@ def fill_slots(
 ) -> Residual:
     """`newborn` is the mass of each row of the target cloud that no active row explains."""
     slots, born = (
-        np.flatnonzero(array(a.valid) & ~array(a.active) & (fixed < 0)),
+        np.flatnonzero(as_numpy(a.valid) & ~as_numpy(a.active) & (fixed < 0)),
         np.flatnonzero(newborn > 0.5),
     )
     if not (len(slots) and len(born)):
         return Residual.empty()
-    points = in_units(array(a.means)[slots], units)
+    points = in_units(as_numpy(a.means)[slots], units)
     carriers = motion.motions[motion.patch_of[nearest(scorer.a.tree, points, 1)[0][:, 0]]]
     tree = build_tree((carriers[..., :3] @ points[..., None])[..., 0] + carriers[..., 3])
     found, apart = nearest(tree, scorer.b.tree.points[born], _NEAREST)
@@ -47,7 +48,7 @@ def fill_slots(
     if has_features(a, b):
         terms[:, -2] = _FEATURES * squared(unit_features(a, sources) - unit_features(b, targets)) / 2
     if a.groups is not None and b.groups is not None:
-        terms[:, -1] = _GROUP * (array(a.groups)[sources] != array(b.groups)[targets])
+        terms[:, -1] = _GROUP * (as_numpy(a.groups)[sources] != as_numpy(b.groups)[targets])
     terms *= scorer.weights
     mass = transport(found.ravel(), ends, terms.sum(1), settings.dustbin_cost, settings.entropy)
     return Residual(sources, targets, mass * newborn[ends], terms, np.ones(len(mass)))

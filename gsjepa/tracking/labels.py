@@ -6,33 +6,34 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gsjepa.matching.arrays import Floats, Rows, array
+from gsjepa.matching.arrays import Floats, Rows
 from gsjepa.matching.identity import usable_ids
 from gsjepa.scene import Gaussians
+from gsjepa.scene.arrays import as_numpy
 from gsjepa.tracking.groups import draw_lots, find_groups
 
 
 def has_groups(frame: Gaussians) -> bool:
-    return frame.groups is not None and not ((array(frame.groups) < 0) & array(frame.valid)).any()
+    return frame.groups is not None and not ((as_numpy(frame.groups) < 0) & as_numpy(frame.valid)).any()
 
 
 def complete_ids(frame: Gaussians) -> Tensor:
     """The frame's ids, with new ones for valid rows whose id is missing or shared."""
     if frame.ids is None:
         return torch.arange(len(frame), device=frame.means.device)
-    lacking = array(frame.valid) & ~usable_ids(frame)
+    lacking = as_numpy(frame.valid) & ~usable_ids(frame)
     if not lacking.any():
         return frame.ids
-    ids = array(frame.ids).copy()
+    ids = as_numpy(frame.ids).copy()
     ids[lacking] = max(ids.max(), -1) + 1 + np.arange(lacking.sum())
     return torch.from_numpy(ids).to(frame.ids.device)
 
 
 def paths_of(frames: Sequence[Gaussians]) -> Floats:
     """(T, N, 3) the means of frames that share their rows, NaN where a row is not valid."""
-    paths = np.stack([array(frame.means) for frame in frames])
+    paths = np.stack([as_numpy(frame.means) for frame in frames])
     for path, frame in zip(paths, frames, strict=True):
-        path[~array(frame.valid)] = np.nan
+        path[~as_numpy(frame.valid)] = np.nan
     return paths
 
 
@@ -43,11 +44,11 @@ def complete_groups(frames: Sequence[Gaussians]) -> Tensor:
 
 def label_paths(now: Gaussians, paths: Floats, previous: Rows | None = None, first_label: int = 1) -> Rows:
     """Rows with no label of their own (a negative one) are grouped by motion, under labels that are free."""
-    labels = np.full(len(now), -1) if now.groups is None else array(now.groups).copy()
-    lacking = (labels < 0) & array(now.valid)
+    labels = np.full(len(now), -1) if now.groups is None else as_numpy(now.groups).copy()
+    lacking = (labels < 0) & as_numpy(now.valid)
     offset = labels.max(initial=-1) + 1
     earlier = None if previous is None else previous[lacking] - offset
-    lots = draw_lots(array(now.colors)[lacking], array(now.opacities)[lacking])
+    lots = draw_lots(as_numpy(now.colors)[lacking], as_numpy(now.opacities)[lacking])
     chosen = paths if lacking.all() else paths[:, lacking]
     labels[lacking] = offset + find_groups(chosen, lots, earlier, max(first_label - offset, 1))
     # Invalid rows are never used, so they must not add a group.

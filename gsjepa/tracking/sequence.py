@@ -8,10 +8,11 @@ import torch
 
 from gsjepa.errors import InputError
 from gsjepa.matching import PARENTS, Match
-from gsjepa.matching.arrays import Floats, Rows, array
+from gsjepa.matching.arrays import Floats, Rows
 from gsjepa.matching.identity import usable_ids
 from gsjepa.progress import Progress, silent
 from gsjepa.scene import Gaussians, Trajectory, as_trajectory
+from gsjepa.scene.arrays import as_numpy
 from gsjepa.tracking.groups import WINDOW
 from gsjepa.tracking.kinds import rigid_and_still
 from gsjepa.tracking.labels import has_groups, label_paths, paths_of
@@ -48,7 +49,7 @@ def _tracked(scene: Trajectory, columns: dict[str, str | None], progress: Progre
             values = (
                 np.zeros(0, np.int64)
                 if before is None
-                else array({**before.columns(), **before.extras}[name])
+                else as_numpy({**before.columns(), **before.extras}[name])
             )
             return np.append(values, -1).astype(np.int64)[rows]
 
@@ -63,7 +64,7 @@ def _tracked(scene: Trajectory, columns: dict[str, str | None], progress: Progre
         past.append(paths_of([frame])[0])
         paths = np.stack(past)
         if frame.groups is not None and has_groups(frame):
-            labels = array(frame.groups)
+            labels = as_numpy(frame.groups)
         else:
             previous = carried("groups", np.where(earlier >= 0, earlier, parents[0]))
             labels = label_paths(frame, paths, previous, next_label)
@@ -88,7 +89,7 @@ def _origins(step: Match) -> tuple[Rows, Rows]:
     """For each target row, the source row that it continues (N',), and those that made it (2, N')."""
     count = len(step.target)
     earlier, parents = np.full(count, -1), np.full((2, count), -1)
-    successors = array(step.successors)
+    successors = as_numpy(step.successors)
     lives = np.flatnonzero(successors >= 0)
     earlier[successors[lives]] = lives
     if (
@@ -97,9 +98,11 @@ def _origins(step: Match) -> tuple[Rows, Rows]:
         and len(lives)
     ):
         # Rows are identities, so one that is invalid for a moment is still itself.
-        lapsed = ~(array(step.source.valid) & array(step.target.valid)) & (earlier < 0) & (successors < 0)
+        lapsed = (
+            ~(as_numpy(step.source.valid) & as_numpy(step.target.valid)) & (earlier < 0) & (successors < 0)
+        )
         earlier[lapsed] = np.flatnonzero(lapsed)
-    sources, targets = array(step.edges.sources), array(step.edges.targets)
+    sources, targets = as_numpy(step.edges.sources), as_numpy(step.edges.targets)
     made = (step.plan.data > 0.5) & (earlier[targets] < 0)
     parents[1, targets[made]] = sources[made]
     parents[0, targets[made][::-1]] = sources[made][::-1]
@@ -112,8 +115,8 @@ def _ids(frame: Gaussians, inherited: Rows, next_id: int) -> Rows:
     own = usable_ids(frame)
     ids = inherited
     if frame.ids is not None:
-        given = array(frame.ids)
-        own |= ~array(frame.valid) & (given >= 0)
+        given = as_numpy(frame.ids)
+        own |= ~as_numpy(frame.valid) & (given >= 0)
         ids = np.where(own, given, np.where(np.isin(inherited, given[own]), -1, inherited))
     lacking = ids < 0
     ids[lacking] = max(next_id, ids.max(initial=-1) + 1) + np.arange(lacking.sum())

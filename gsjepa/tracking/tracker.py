@@ -7,11 +7,12 @@ import torch
 
 from gsjepa.errors import InputError
 from gsjepa.matching import Match
-from gsjepa.matching.arrays import Rows, array
+from gsjepa.matching.arrays import Rows
 from gsjepa.matching.identity import persistent_partners, usable_ids
 from gsjepa.progress import Progress, silent
 from gsjepa.recent import Recent
 from gsjepa.scene import Gaussians, Trajectory, as_trajectory
+from gsjepa.scene.arrays import as_numpy
 from gsjepa.tracking.groups import WINDOW
 from gsjepa.tracking.labels import complete_groups, complete_ids, has_groups
 from gsjepa.tracking.steps import ids_suffice, match_step, related
@@ -55,7 +56,7 @@ class Tracker:
         if end < at:
             raise InputError(f"Frame {end} is before frame {at}; match from the earlier to the later.")
         if end == at:
-            return Match.fixed(first, last, np.where(array(first.valid), np.arange(len(first)), -1))
+            return Match.fixed(first, last, np.where(as_numpy(first.valid), np.arange(len(first)), -1))
         if end == at + 1 or ids_suffice(first, last, persistent_partners(first, last)):
             found = self._step(at, end, progress)
             return found if related(found) else None
@@ -90,12 +91,14 @@ class Tracker:
             step = self._step(at - 1, at, progress)
             if not related(step):
                 return None
-            successors = array(step.successors)
+            successors = as_numpy(step.successors)
             earlier[successors[successors >= 0]] = np.flatnonzero(successors >= 0)
         if len(now) != len(before):
             return _Link(earlier)
         # A row that is invalid for a moment keeps its place, and so its past.
-        same = (earlier == np.arange(len(now))) | ~(array(now.valid) & array(before.valid)) & (earlier < 0)
+        same = (earlier == np.arange(len(now))) | ~(as_numpy(now.valid) & as_numpy(before.valid)) & (
+            earlier < 0
+        )
         return _Link(None if same.all() else earlier)
 
     def _aligned(self, at: int, length: int, progress: Progress) -> list[Gaussians]:

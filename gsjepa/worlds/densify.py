@@ -16,9 +16,10 @@ from gsjepa.geometry.rotations import (
     rotvec_to_quat,
 )
 from gsjepa.geometry.spd import floor_scales
-from gsjepa.matching.arrays import Floats, Rows, array, spread_over
+from gsjepa.matching.arrays import Floats, Rows, spread_over
 from gsjepa.matching.scores import PARENTS
 from gsjepa.scene import Gaussians, Trajectory
+from gsjepa.scene.arrays import as_numpy
 from gsjepa.worlds.animation import directions
 from gsjepa.worlds.row_edits import joined, merge, split
 
@@ -88,7 +89,7 @@ def densify(capture: Gaussians, changes: Changes | None = None, frames: int = 2,
     state = _start(
         kept.replace(means=kept.means.double() * changes.units, scales=kept.scales * changes.units)
     )
-    means = array(state.means)
+    means = as_numpy(state.means)
     pivots = means[draw.choice(len(means), changes.parts, replace=False)]
     state = state.replace(groups=KDTree(pivots).query(means)[1])
     sizes = changes.travel * _spacing(state), changes.turn
@@ -153,7 +154,7 @@ def _start(state: Gaussians) -> Gaussians:
 
 
 def _spacing(state: Gaussians) -> float:
-    means = array(state.means)
+    means = as_numpy(state.means)
     return float(np.median(KDTree(means).query(means[spread_over(len(means), 5000)], [2])[0]))
 
 
@@ -170,7 +171,7 @@ def _unfold(
     made = [present]
     for frame in range(1, frames):
         present, waiting = _edit(move(present, frame), changes, next_id, draw), move(waiting, frame)
-        next_id = int(array(present.columns()["ids"]).max(initial=next_id - 1)) + 1
+        next_id = int(as_numpy(present.columns()["ids"]).max(initial=next_id - 1)) + 1
         present = _jitter(joined(present, waiting[due == frame]), changes, spacing, draw)
         made.append(present)
     shuffled = [frame[draw.permutation(len(frame))] for frame in made]
@@ -185,7 +186,7 @@ def _directions(draw: np.random.Generator, count: int) -> Floats:
 
 
 def _parts(state: Gaussians) -> Rows:
-    return array(state.columns()["groups"])
+    return as_numpy(state.columns()["groups"])
 
 
 def _moved(state: Gaussians, pivots: Floats, ends: Floats, turns: torch.Tensor) -> Gaussians:
@@ -219,7 +220,7 @@ def _edit(state: Gaussians, changes: Changes, next_id: int, draw: np.random.Gene
     rates = np.array([changes.splits, changes.merges / 2, changes.deaths])
     counts = (rates * len(state) + draw.random(3)).astype(int)
     parents, first, dying, _ = np.split(draw.permutation(len(state)), np.cumsum(counts))
-    means = array(state.means)
+    means = as_numpy(state.means)
     second = KDTree(means).query(means[first], [2])[1][:, 0].clip(max=len(state) - 1)
     uses = np.bincount(np.concatenate([parents, first, dying, second]), minlength=len(state))
     pairs = (uses[first] == 1) & (uses[second] == 1) & (_parts(state)[first] == _parts(state)[second])

@@ -6,9 +6,10 @@ import numpy as np
 import torch
 
 from gsjepa.errors import InputError
-from gsjepa.matching.arrays import Rows, array, squared
+from gsjepa.matching.arrays import Rows, squared
 from gsjepa.matching.scores import PARENTS, TRUE_ID
 from gsjepa.scene import Gaussians, Trajectory
+from gsjepa.scene.arrays import as_numpy
 from gsjepa.worlds.row_edits import joined, merge, split
 
 Condition = Literal["permutation", "split", "merge", "death", "birth", "mixed"]
@@ -52,12 +53,14 @@ def stress_pair(
         counts = [affected * (condition == kind) for kind in CONDITIONS[1:5]]
         counts[1] = (counts[1] + 1) // 2
     target = _perturbed(noisy, counts, draw)
-    features = array(target.columns()["features"]) + draw.normal(0, _FEATURE_NOISE, (len(target), FEATURES))
+    features = as_numpy(target.columns()["features"]) + draw.normal(
+        0, _FEATURE_NOISE, (len(target), FEATURES)
+    )
     target = target.replace(features=_unit(features))
     if condition in ("permutation", "mixed"):
         target = target[draw.permutation(len(target))]
 
-    ids = array(target.columns()["ids"])
+    ids = as_numpy(target.columns()["ids"])
     shown = np.where(draw.random(len(target)) < dropout, -1, ids)
     target = target.replace(ids=shown, extras={**target.extras, TRUE_ID: ids})
     return Trajectory([source, target], name=f"the stress test ({condition}, severity {severity:g})")
@@ -85,7 +88,7 @@ def _source(draw: np.random.Generator) -> Gaussians:
 def _perturbed(state: Gaussians, counts: list[int], draw: np.random.Generator) -> Gaussians:
     """New rows take the place of their first parent, and births come last."""
     splits, merges, deaths, births = counts
-    free, means = draw.permutation(ACTIVE).tolist(), array(state.means)
+    free, means = draw.permutation(ACTIVE).tolist(), as_numpy(state.means)
     pairs: list[tuple[int, int]] = []
     for _ in range(merges):
         first = free.pop()
