@@ -77,6 +77,7 @@ def expose(scenery: Scenery, camera: Camera, density: float, detail: Detail, *, 
             weights=drawing.weights,
             budget=detail.budget and detail.budget // filled,
             wait=wait,
+            uploads=drawing.uploads,
         )
         picture, words = drawing.content.develop(draw) if drawing.content.develop else (draw(), "")
         pictures.append(picture)

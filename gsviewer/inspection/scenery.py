@@ -1,7 +1,7 @@
 """Panes made ready to draw: all the work that does not depend on the camera. Runs in the background."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -29,6 +29,7 @@ class Drawing:
     weights: NDArray[np.float32] | None = None
     overlays: tuple[Overlay, ...] = ()
     selected: int | None = None  # row
+    uploads: dict[Any, Any] = field(default_factory=dict)  # gsplat's copy on the GPU, for the next camera
 
 
 @dataclass(frozen=True, eq=False)
