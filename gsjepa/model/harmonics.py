@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import sph_harm_y
 
-from gsjepa.model.small_matrices import kernel
+from gsjepa.model.small_matrices import inlined, kernel
 from gsjepa.threads import in_parallel
 
 # Any directions in general position pin down the 15 harmonics.
@@ -61,7 +61,7 @@ def _mix(start: int, stop: int, sh: NDArray, mixes: NDArray, index: NDArray, res
             _mix_degree(sh, mixes, result, row, group, 8, 15, zero)
 
 
-@kernel(inline="always")
+@inlined
 def _mix_degree(
     sh: NDArray, mixes: NDArray, result: NDArray, row: int, group: int, first: int, end: int, zero: float
 ) -> None:

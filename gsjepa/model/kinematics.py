@@ -68,7 +68,7 @@ def kinematics(
     )
 
 
-@m3.kernel(forceinline=True)
+@m3.inlined
 def _strain(before: m3.Matrix, after: m3.Matrix) -> m3.Matrix:
     """The symmetric S with S C + C S = after - before at the mean C of two covariances.
 

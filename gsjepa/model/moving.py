@@ -48,7 +48,7 @@ def moved(
     return source.replace(**changes), motion
 
 
-@m3.kernel(forceinline=True)
+@m3.inlined
 def _exp(strain: m3.Matrix) -> m3.Matrix:
     """By a Taylor series and two squarings: good to 1e-6 for the strains that decoders allow."""
     power = m3.blend(1.0, m3.IDENTITY, 1 / 20, strain)
@@ -58,7 +58,7 @@ def _exp(strain: m3.Matrix) -> m3.Matrix:
     return m3.product(power, power)
 
 
-@m3.kernel(forceinline=True)
+@m3.inlined
 def _squared_up(a: m3.Vector, b: m3.Vector) -> tuple[m3.Vector, m3.Vector, bool]:
     """One Jacobi rotation: two orthogonal axes of the same ellipse, and whether they had to move."""
     aa, bb, ab = m3.dot(a, a), m3.dot(b, b), m3.dot(a, b)
@@ -70,7 +70,7 @@ def _squared_up(a: m3.Vector, b: m3.Vector) -> tuple[m3.Vector, m3.Vector, bool]
     return m3.mix(cosine, a, -cosine * tangent, b), m3.mix(cosine * tangent, a, cosine, b), True
 
 
-@m3.kernel(forceinline=True)
+@m3.inlined
 def _store_shape(axes: m3.Matrix, quat: NDArray, scales: NDArray) -> None:
     """Write the quaternion and scales of the covariance `axes @ axes.T`, keeping the order of its axes."""
     x, y, z = m3.transposed(axes)

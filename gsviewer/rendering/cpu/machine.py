@@ -1,8 +1,6 @@
 """How kernels are compiled, and the machine instructions that numba does not offer."""
 
-import zlib
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,24 +10,25 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from gsjepa.compiled import cached_kernels
+
 Pointer = Any  # indexed like an array, with no bounds and no wrap-around
 
 # Kernels allocate nothing, so they can do without reference counts, which threads would fight over.
-_compile = partial(numba.njit, error_model="numpy", fastmath={"contract"}, _nrt=False, no_cfunc_wrapper=True)
-inlined: Callable[..., Any] = _compile(forceinline=True, no_cpython_wrapper=True)
+_OPTIONS: dict[str, Any] = {
+    "error_model": "numpy",
+    "fastmath": {"contract"},
+    "_nrt": False,
+    "no_cfunc_wrapper": True,
+}
+_HERE = Path(__file__).parent
+_SOURCES = [*_HERE.glob("[!.]*.py"), _HERE.parent / "cloud.py", _HERE.parent / "strokes.py"]
+
+kernel = cached_kernels(_SOURCES, **_OPTIONS)
+inlined: Callable[..., Any] = numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
 instruction: Callable[..., Any] = intrinsic
 
 INT32 = ir.IntType(32)
-
-_HERE = Path(__file__).parent
-_SOURCES = [*sorted(_HERE.glob("[!.]*.py")), _HERE.parent / "cloud.py", _HERE.parent / "strokes.py"]
-_VERSION = zlib.crc32(b"".join(path.read_bytes() for path in _SOURCES))
-
-
-def kernel(function: Callable[..., None]) -> Callable[..., None]:
-    # numba's cache watches only a kernel's own file, and would miss a change in what the kernel calls.
-    function.__qualname__ += f"_{_VERSION:x}"
-    return _compile(cache=True, nogil=True)(function)
 
 
 def call(builder: Any, name: str, result: Any, *values: Any) -> Any:
