@@ -4,7 +4,7 @@ import inspect
 import operator
 from collections.abc import Iterable, Iterator
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -26,7 +26,11 @@ from gsjepa.tracking import Tracker
 _MEMORY = 300_000_000  # bytes, counting each thing that is kept as one frame
 _KEPT = (4, 128)  # the fewest and the most of them
 
-_Leg = tuple[Partition, Step, Tensor | None]  # a route so far, its last step, and its motion (eq. 40)
+
+class _Leg(NamedTuple):
+    route: Partition  # so far
+    step: Step  # its last
+    motion: Tensor | None  # since the context (eq. 40), if the model stated that of every step
 
 
 def compare(
@@ -42,6 +46,7 @@ def compare(
 
     Pass the same `tracker` to calls on one scene, and its ids and groups are found only once.
     """
+    _require_model(model)
     scene = as_trajectory(scene)
     at = default_context(len(scene)) if at is None else at
     route = default_partition(len(scene), at) if partition is None else checked_partition(partition)
@@ -63,9 +68,8 @@ class Forecast:
         tracker: Tracker | None = None,
         progress: Progress = silent,
     ) -> None:
-        if not isinstance(model, Forecaster):
-            raise InputError(f"{model!r} is not a model; give gsjepa.load_model(...) or your own Forecaster.")
-        self._model, self._scene, self._at = model, scene, operator.index(at)
+        _require_model(model)
+        self._model, self._scene, self.at = model, scene, operator.index(at)
         self._tracker = tracker or Tracker(scene)
         history = self._history(progress)
         self.source = history[-1]
@@ -83,13 +87,24 @@ class Forecast:
     def along(self, partition: Iterable[int], progress: Progress = silent) -> Comparison:
         route = checked_partition(partition)
         ends = [self._end(leg, progress) for leg in self._legs(route, progress)]
-        return Comparison.of(ends, self._at, route, self.source)
+        return Comparison.of(ends, self.at, route, self.source)
 
     def to_end(self, partition: Iterable[int], progress: Progress = silent) -> Comparison:
         """With the last endpoint alone in its `steps`, which saves a direct jump and a score at each cut."""
         route = checked_partition(partition)
-        legs = (leg for leg in self._legs(route, progress) if len(leg[0]) == len(route))
-        return Comparison.of([self._end(next(legs), progress)], self._at, route, self.source)
+        return Comparison.of(
+            [self._end(self._last_leg(route, progress), progress)], self.at, route, self.source
+        )
+
+    def motions(self, partition: Iterable[int], progress: Progress = silent) -> tuple[Tensor, Tensor]:
+        """Each group's direct and composed motion (M, 4, 4) at the route's end. No truth is read."""
+        route = checked_partition(partition)
+        return self._motion(self._last_leg((sum(route),), progress)), self._motion(
+            self._last_leg(route, progress)
+        )
+
+    def _last_leg(self, route: Partition, progress: Progress) -> _Leg:
+        return next(leg for leg in self._legs(route, progress) if leg.route == route)
 
     def _legs(self, route: Partition, progress: Progress) -> Iterator[_Leg]:
         step = self._start
@@ -99,20 +114,18 @@ class Forecast:
             step = self._recent.get(route[: done + 1], partial(self._advance, step, sum(route[:done]), steps))
             segment = self._stated_motion(step)
             motion = None if segment is None or motion is None else segment @ motion
-            yield route[: done + 1], step, motion
+            yield _Leg(route[: done + 1], step, motion)
 
     def _end(self, leg: _Leg, progress: Progress) -> Endpoint:
-        route, composed, motion = leg
-
         def scored() -> Endpoint:
             # Up to the first cut the two routes are the same call.
-            _, direct, _ = leg if len(route) == 1 else next(self._legs((sum(route),), progress))
-            return self._endpoint(sum(route), direct, composed, motion, progress)
+            direct = leg if len(leg.route) == 1 else self._last_leg((sum(leg.route),), progress)
+            return self._endpoint(direct, leg, progress)
 
-        return self._recent.get(("end", route), scored)
+        return self._recent.get(("end", leg.route), scored)
 
     def _history(self, progress: Progress) -> Trajectory:
-        scene, at, name = self._scene, self._at, model_name(self._model)
+        scene, at, name = self._scene, self.at, model_name(self._model)
         needed = getattr(self._model, "min_context", min(2, self._model.context))
         if len(scene) < needed:
             raise InputError(
@@ -162,7 +175,7 @@ class Forecast:
         actions = self._scene.actions
         if actions is None or not self._takes_actions:
             return {}
-        known = actions[self._at + offset :][:steps]
+        known = actions[self.at + offset :][:steps]
         return {"actions": torch.cat([known, actions.new_zeros(steps - len(known), *actions.shape[1:])])}
 
     def _stated_motion(self, step: Step) -> Tensor | None:
@@ -176,14 +189,15 @@ class Forecast:
             )
         return motion
 
-    def _fitted_motion(self, step: Step) -> Tensor:
-        moved = known_means(step.gaussians)[: len(self.source)]
+    def _motion(self, leg: _Leg) -> Tensor:
+        if leg.motion is not None:
+            return leg.motion
+        moved = known_means(leg.step.gaussians)[: len(self.source)]
         return torch.from_numpy(self.groups.fit(known_means(self.source), moved))
 
-    def _endpoint(
-        self, horizon: int, direct: Step, composed: Step, product: Tensor | None, progress: Progress
-    ) -> Endpoint:
-        frame, stated = self._at + horizon, self._stated_motion(direct)
+    def _endpoint(self, direct: _Leg, composed: _Leg, progress: Progress) -> Endpoint:
+        (horizon,) = direct.route
+        frame = self.at + horizon
         truth, match, pairs, note = None, None, None, None
         if frame >= len(self._scene):
             note = f"Frame {frame} is past the last frame, {len(self._scene) - 1}, so there is no truth."
@@ -191,7 +205,7 @@ class Forecast:
             # Nothing after the context may refuse a forecast, not even a broken file.
             try:
                 truth = self._scene[frame]
-                match = self._tracker.match(self._at, frame, progress)
+                match = self._tracker.match(self.at, frame, progress)
             except InputError as error:
                 note = str(error)
         baseline_fde = {}
@@ -202,22 +216,29 @@ class Forecast:
                 baseline_fde[baseline.name.replace("-", "_")] = pairs.mean(errors)
         if pairs is None or not len(pairs.mass):
             pairs, baseline_fde = None, {}
-            note = note or f"Frame {frame} cannot be matched to frame {self._at}, so it has no score."
+            note = note or f"Frame {frame} cannot be matched to frame {self.at}, so it has no score."
         return Endpoint(
             horizon=horizon,
             frame=frame,
             groups=self.groups,
-            direct=direct.gaussians,
-            composed=composed.gaussians,
-            direct_motion=self._fitted_motion(direct) if stated is None else stated,
-            composed_motion=self._fitted_motion(composed) if product is None else product,
-            direct_latent=_latent(direct),
-            composed_latent=_latent(composed),
+            direct=direct.step.gaussians,
+            composed=composed.step.gaussians,
+            direct_motion=self._motion(direct),
+            composed_motion=self._motion(composed),
+            direct_latent=_latent(direct.step),
+            composed_latent=_latent(composed.step),
             truth=truth,
             truth_match=match,
             pairs=pairs,
             baseline_fde=baseline_fde,
             note=note,
+        )
+
+
+def _require_model(model: object) -> None:
+    if not isinstance(model, Forecaster):
+        raise InputError(
+            f"{model!r} is not a model; give gsjepa.load_model(...) or your own Forecaster, before the scene."
         )
 
 

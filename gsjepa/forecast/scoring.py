@@ -6,10 +6,10 @@ import torch
 from scipy.sparse import sparray
 from torch import Tensor
 
-from gsjepa.geometry.spd import affine_invariant_distance
+from gsjepa.geometry.spd import shape_distance
 from gsjepa.scene import Gaussians
 
-_ROWS_AT_ONCE = 100_000
+_ROWS_AT_ONCE = 16_384  # which stay in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -38,9 +38,14 @@ class Pairs:
 
     def covariance_errors(self, forecast: Gaussians, truth: Gaussians) -> Tensor:
         """(E,) affine-invariant distances."""
-        ours, true = _exact_covars(forecast), _exact_covars(truth)
         chunks = zip(self.sources.split(_ROWS_AT_ONCE), self.targets.split(_ROWS_AT_ONCE), strict=True)
-        return torch.cat([affine_invariant_distance(ours[rows], true[columns]) for rows, columns in chunks])
+        ours, true = ([column.detach().cpu() for column in (g.quats, g.scales)] for g in (forecast, truth))
+        return torch.cat(
+            [
+                shape_distance(*(x[rows] for x in ours), *(x[columns] for x in true))
+                for rows, columns in chunks
+            ]
+        )
 
     def mean(self, errors: Tensor) -> float:
         return float(errors.double() @ self.mass / self.mass.sum())
@@ -48,8 +53,3 @@ class Pairs:
     def by_row(self, errors: Tensor) -> Tensor:
         """(E,) -> (N,), NaN for a row with no match."""
         return self.sources.bincount(errors * self.mass, len(self.row_mass)) / self.row_mass
-
-
-def _exact_covars(gaussians: Gaussians) -> Tensor:
-    """In float64, where the thin side of a flat Gaussian survives."""
-    return Gaussians(gaussians.means.cpu().double(), gaussians.quats, gaussians.scales).covars.detach()

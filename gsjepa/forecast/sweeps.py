@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 from torch import Tensor
 
@@ -10,6 +11,7 @@ from gsjepa.forecast.comparison import Comparison
 from gsjepa.forecast.protocol import Forecaster
 from gsjepa.forecast.rollout import Forecast
 from gsjepa.forecast.routes import Partition, checked_partition
+from gsjepa.geometry.se3 import about, se3_distance
 from gsjepa.progress import Progress, silent
 from gsjepa.scene import Trajectory
 from gsjepa.tracking import Tracker
@@ -29,21 +31,26 @@ class Sample:
         end = comparison.steps[-1]
         return cls(comparison.at, comparison.partition, end.group_labels, end.se3_disagreement)
 
-    @property
+    @cached_property
     def by_group(self) -> dict[int, float]:
         return dict(zip(self.group_labels.tolist(), self.se3_disagreement.tolist(), strict=True))
 
-    @property
+    @cached_property
     def worst(self) -> tuple[int, float]:
         """The group in which the routes differ most, and by how much."""
-        return max(self.by_group.items(), key=lambda entry: entry[1])
+        place = self.se3_disagreement.argmax()
+        return int(self.group_labels[place]), float(self.se3_disagreement[place])
 
 
 def over_routes(
     forecast: Forecast, routes: Iterable[Iterable[int]], progress: Progress = silent
 ) -> list[Sample]:
     """One sample for each route from the forecast's context frame."""
-    return [Sample.of(forecast.to_end(route, progress)) for route in routes]
+    groups, samples = forecast.groups, []
+    for route in map(checked_partition, routes):
+        direct, composed = (about(motion, groups.centroids) for motion in forecast.motions(route, progress))
+        samples.append(Sample(forecast.at, route, groups.labels, se3_distance(direct, composed)))
+    return samples
 
 
 def over_sequence(

@@ -5,6 +5,7 @@ import math
 import torch
 from torch import Tensor
 
+from gsjepa.geometry.rotations import normalize_quat, quat_multiply, quat_to_matrix
 from gsjepa.geometry.singular import right_singular_vectors
 
 MAX_ANISOTROPY = 1e3
@@ -58,10 +59,21 @@ def affine_invariant_distance(a: Tensor, b: Tensor) -> Tensor:
     first = rows[0] / xx[..., None]
     second = (rows[1] - yx[..., None] * first) / yy[..., None]
     third = (rows[2] - zx[..., None] * first - zy[..., None] * second) / zz[..., None]
-    quotient = torch.stack([first, second, third], -2)
+    return _log_stretch(torch.stack([first, second, third], -2)).to(a.dtype)
+
+
+def shape_distance(quats: Tensor, scales: Tensor, other_quats: Tensor, other_scales: Tensor) -> Tensor:
+    """The same distance from (..., 4) and (..., 3), which need no factorising. -> (...) float64."""
+    back = quats.double() * quats.new_tensor([1, -1, -1, -1])
+    turn = quat_to_matrix(quat_multiply(normalize_quat(back), normalize_quat(other_quats.double())))
+    ours, theirs = floor_scales(scales.double()), floor_scales(other_scales.double())
+    return _log_stretch(turn * theirs[..., None, :] / ours[..., None])
+
+
+def _log_stretch(quotient: Tensor) -> Tensor:
+    """The norm of the logarithms of a matrix's squared singular values."""
     # A singular value's gradient needs none through its vectors.
-    squares = (quotient @ right_singular_vectors(quotient.detach())).square().sum(-2)
-    return squares.log().norm(dim=-1).to(a.dtype)
+    return (quotient @ right_singular_vectors(quotient.detach())).square().sum(-2).log().norm(dim=-1)
 
 
 def log_cholesky(covars: Tensor) -> Tensor:

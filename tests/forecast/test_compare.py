@@ -204,3 +204,8 @@ def test_groups_are_found_in_doubles_far_from_the_origin(falling):
     groups = compare(STEADY, far, 5, (2,)).source.groups
     assert len(groups[:10].unique()) == len(groups[10:].unique()) == 1
     assert groups[0] != groups[10]
+
+
+def test_a_scene_in_the_place_of_the_model_is_explained(falling):
+    with pytest.raises(InputError, match=r"is not a model.*before the scene"):
+        compare(falling, load_model("static"), 7)

@@ -7,6 +7,7 @@ import gsjepa
 from gsjepa.forecast.rollout import Forecast
 from gsjepa.forecast.route_sets import alternatives, stretched, toggled
 from gsjepa.forecast.sweeps import over_routes, over_sequence
+from gsjepa.scene.trajectory import LazyFrames
 
 
 class Creeping:
@@ -52,6 +53,14 @@ def test_sweeps_find_the_group_on_every_route_and_frame(falling):
     assert {sample.at: sample.by_group[7] for sample in samples} == pytest.approx(
         dict.fromkeys(range(1, 5), 0.1)
     )
+
+
+def test_a_sweep_agrees_with_compare_and_reads_no_truth(falling):
+    model, read = gsjepa.load_model(), set()
+    watched = falling.with_frames(LazyFrames(len(falling), lambda at: read.add(at) or falling[at]))
+    (sample,) = over_routes(Forecast(model, watched, 7), [(2, 2, 4)])
+    assert torch.equal(sample.se3_disagreement, gsjepa.compare(model, falling, 7, (2, 2, 4)).se3_disagreement)
+    assert max(read) == 7
 
 
 @settings(derandomize=True, max_examples=60, deadline=None)

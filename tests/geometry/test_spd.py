@@ -3,6 +3,7 @@ import pytest
 import torch
 from numpy.testing import assert_allclose
 from scipy import linalg
+from scipy.spatial.transform import Rotation
 from torch.autograd import gradcheck
 
 from gsjepa.geometry import spd
@@ -82,3 +83,14 @@ def test_very_flat_gaussians_give_finite_values_and_gradients(covariances, preci
 def test_doubling_a_very_flat_gaussian_is_as_far_as_doubling_a_round_one(covariances):
     covars = torch.tensor(covariances(FLAT[:-1] * 20), dtype=torch.float32)
     assert_allclose(spd.affine_invariant_distance(covars, 4 * covars), np.sqrt(3) * np.log(4), rtol=1e-5)
+
+
+def test_shapes_are_as_far_apart_as_their_floored_covariances(random):
+    quats = random.normal(size=(2, 40, 4))
+    scales = random.uniform(0.3, 1.5, (2, 40, 3)) * random.choice([1, 1, 1e-9], (2, 40, 3))
+    floored = np.maximum(scales, scales.max(-1, keepdims=True) / spd.MAX_ANISOTROPY)
+    turns = Rotation.from_quat(quats.reshape(-1, 4), scalar_first=True).as_matrix().reshape(2, 40, 3, 3)
+    a, b = turns * floored[..., None, :]
+    true = np.linalg.norm(2 * np.log(np.linalg.svdvals(np.linalg.solve(a, b))), axis=1)
+    found = spd.shape_distance(*map(torch.tensor, (quats[0], scales[0], quats[1], scales[1])))
+    assert_allclose(found, true, rtol=1e-8)
