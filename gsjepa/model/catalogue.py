@@ -17,6 +17,7 @@ RUN_CHECKPOINT = "model.safetensors"
 
 _BASELINES = ("static", "constant-velocity", "constant-acceleration")
 _IMPORT_PATH = re.compile(r"[A-Za-z_][\w.]*:[A-Za-z_][\w.]*")
+_SCRIPT = re.compile(r"(.+\.py)(?::([\w.]+))?")
 
 
 def bundled_models() -> list[str]:
@@ -35,6 +36,12 @@ def load_model(name: str | os.PathLike[str] = "default", device: str = "auto") -
     chosen = choose_device(device)
     if isinstance(name, str) and name in BASELINES:
         return BASELINES[name]
+    if script := _SCRIPT.fullmatch(os.fspath(name)):
+        file, member = Path(script[1]), script[2] or "YourClass"
+        raise InputError(
+            f"{name} names a Python file, and a model is named by its module. Write {file.stem}:{member}, "
+            "and run from that file's folder or put the folder on PYTHONPATH."
+        )
     if isinstance(name, str) and names_code(name):
         return _import_model(name)
     from gsjepa.model.checkpoint import load_network

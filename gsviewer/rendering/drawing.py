@@ -17,6 +17,7 @@ from gsviewer.rendering.cpu.stroke_layer import draw_layer
 from gsviewer.rendering.cpu.thinning import thinned
 from gsviewer.rendering.gsplat.splats import draw_with_gsplat, uploaded
 from gsviewer.rendering.look import Look, checked_look
+from gsviewer.rendering.orbit import Orbit
 from gsviewer.rendering.overlays import Overlay, Points
 from gsviewer.rendering.picture import Picture, Pixels
 from gsviewer.rendering.renderers import GSPLAT, OPEN3D
@@ -25,7 +26,7 @@ from gsviewer.rendering.solids import Painter, draw_ellipsoids
 
 def render(
     g: Gaussians,
-    camera: Camera,
+    camera: Camera | None = None,
     style: str = "splats",
     renderer: str = "auto",
     background: Any = (0, 0, 0),
@@ -41,12 +42,14 @@ def render(
 ) -> Picture:
     """A picture of `g`. If `renderer` cannot draw it, `cpu` does, and the picture's `note` says why.
 
-    `background` is RGB in 0..1. `size` multiplies every scale and `opacity` every opacity. `colors` (N, 3)
-    replaces the colours and harmonics, and `weights` (N,) fades or hides rows. With a `budget`, about that
-    many Gaussians stand in for all. Without `wait`, and for `auto`, `cpu` draws until gsplat has started.
-    gsplat keeps its GPU copy of `g` in `uploads`, for later calls that pass the same dict.
+    With no `camera` its bulk is framed, at 960x540. `background` is RGB in 0..1. `size` multiplies every
+    scale and `opacity` every opacity. `colors` (N, 3) replaces the colours and harmonics, and `weights` (N,)
+    fades or hides rows. With a `budget`, about that many Gaussians stand in for all. Without `wait`, and for
+    `auto`, `cpu` draws until gsplat has started. gsplat keeps its GPU copy of `g` in `uploads`, for later
+    calls that pass the same dict.
     """
     _check(g, style, renderer, budget)
+    camera = Orbit.framing(g.means, g.scales).camera(960, 540) if camera is None else camera
     look = checked_look(len(g), background, size, opacity, colors, weights)
     layer = draw_layer(overlays, camera)
     note = ""

@@ -77,3 +77,12 @@ def test_a_users_model_is_imported_from_the_current_folder(tmp_path, monkeypatch
     for name in ("my_forecasts:number", "my_forecasts:missing", "no_such_module:Mine"):
         with pytest.raises(InputError, match=name):
             load_model(name)
+
+
+@pytest.mark.parametrize(
+    ("name", "advice"),
+    [("mine.py", "mine:YourClass"), ("mine.py:Mine", "mine:Mine"), ("models/mine.py:Mine", "mine:Mine")],
+)
+def test_a_python_file_is_told_how_to_name_its_model(name, advice):
+    with pytest.raises(InputError, match=f"Write {advice},"):
+        load_model(name)

@@ -91,3 +91,9 @@ def test_gaussians_in_training_can_be_drawn(cloud):
     g, camera = cloud(), OUTSIDE.camera(64, 64)
     training = g.replace(means=g.means.T.contiguous().T.requires_grad_())
     np.testing.assert_array_equal(render(training, camera).rgb, render(g, camera).rgb)
+
+
+def test_with_no_camera_the_scene_fills_the_picture(cloud):
+    g = cloud()
+    lit = render(g.replace(means=100 * g.means + 5000, scales=100 * g.scales)).rgb.any(-1)
+    assert lit.shape == (540, 960) and lit.any(1).mean() > 0.5 and not lit[:, [0, -1]].any()

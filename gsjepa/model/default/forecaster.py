@@ -40,6 +40,9 @@ class DefaultForecaster:
         self.network, self.name = network, name
         self.context, self.min_context = network.config.context, network.min_context
 
+    def __repr__(self) -> str:
+        return f"Forecaster({self.name!r}, on {self.device})"
+
     @property
     def device(self) -> torch.device:
         return next(self.network.parameters()).device

@@ -14,11 +14,10 @@ from gsjepa.model.small_matrices import kernel
 from gsjepa.model.window import Layout, Window, on_device
 from gsjepa.scene import Trajectory
 from gsjepa.scene.arrays import as_numpy
+from gsjepa.scene.timing import even_steps
 
 # A centre slower than this share of the scene's pace is still, and only rounded differently in each frame.
 _STILL = 1e-3
-# Intervals within this share of each other are even.
-_EVEN = 0.02
 
 
 @dataclass(frozen=True)
@@ -51,10 +50,9 @@ def observe(history: Trajectory, context: int, device: torch.device, only_movers
         mobility, reshaped = _stirred(means, quats, scales, index)
         index = np.where((mobility > 0) | reshaped, index, -1)
 
-    interval = float(history.times.diff().median())
-    motion = _evenly_timed(
-        kinematics(means, quats, scales, index, len(groups), len(frames) - 1), history, interval
-    )
+    interval, resample = even_steps(history.times.numpy())
+    motion = kinematics(means, quats, scales, index, len(groups), len(frames) - 1)
+    motion = motion if resample is None else _evenly_timed(motion, resample)
     wobbles, strains = Shared.of(motion.wobbles, index), Shared.of(motion.strains, index)
     # Anchors should span what a token's prediction depends on: for a fate that is opacity, otherwise speed.
     opacities = as_numpy(frames[-1].opacities.nan_to_num(0).clamp(0, 1))
@@ -136,15 +134,6 @@ def _note_changes(
             reshaped[row] |= changed
 
 
-def _evenly_timed(motion: Kinematics, history: Trajectory, interval: float) -> Kinematics:
-    """The steps as they would have been at one `interval` each, the assumed length of a coming step."""
-    ages = (history.times - history.times[-1]).numpy() / interval
-    if np.abs(np.diff(ages) - 1).max() < _EVEN:
-        return motion
-    from scipy.interpolate import CubicSpline  # slow to load, and most scenes are evenly timed
-
-    count = min(len(ages) - 1, int(_EVEN - ages[0]))
-    paths = np.tri(len(ages), len(ages) - 1, -1)
-    resample = np.diff(CubicSpline(ages, paths)(np.arange(-count, 1)), axis=0)
+def _evenly_timed(motion: Kinematics, resample: NDArray) -> Kinematics:
     signals = {name: getattr(motion, name) for name in ("shifts", "turns", "wobbles", "strains")}
     return replace(motion, **{name: resample.astype(steps.dtype) @ steps for name, steps in signals.items()})

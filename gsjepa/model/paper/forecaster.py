@@ -44,6 +44,9 @@ class PaperForecaster:
         self.network, self.name = network, name
         self.context = self.min_context = network.config.context
 
+    def __repr__(self) -> str:
+        return f"Forecaster({self.name!r}, on {self.device})"
+
     @property
     def device(self) -> torch.device:
         return self.network.encoder.extremes.device
