@@ -1,4 +1,6 @@
 import inspect
+import shutil
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -107,3 +109,16 @@ def test_the_probe_runs_in_the_background_and_reports_its_failure(monkeypatch):
     trial.close()
     assert process.poll() is not None
     assert "could not draw" in trial.problem(wait=True)
+
+
+@pytest.mark.parametrize(("gigabytes", "cores", "jobs"), [(3, 8, 1), (28, 16, 5), (120, 16, 8), (60, 1, 1)])
+def test_the_first_compile_leaves_memory_and_cores(monkeypatch, gigabytes, cores, jobs):
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=gigabytes * 2**30))
+    monkeypatch.setattr("os.cpu_count", lambda: cores)
+    assert probe._compilers() == jobs
+
+
+def test_ninja_is_found_in_an_environment_that_was_not_activated(monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    probe._start().end()
+    assert shutil.which("ninja")

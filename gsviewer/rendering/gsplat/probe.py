@@ -5,6 +5,7 @@ So a child process draws one Gaussian, which leaves the compiled kernels for thi
 
 import os
 import sys
+import sysconfig
 import threading
 from importlib.util import find_spec
 
@@ -13,6 +14,9 @@ import torch
 from gsviewer.rendering.children import Child
 
 STARTING = "gsplat is still starting; the first time, it compiles for some minutes."
+
+# gsplat's own ten compilers at once have frozen machines with 32 GB.
+_MEMORY_A_JOB = 5 * 2**30
 
 
 class Probe:
@@ -26,7 +30,7 @@ class Probe:
         with self._lock:
             if self._problem is None and self._child is None:
                 self._problem = _missing()
-                self._child = None if self._problem else Child(__name__)
+                self._child = None if self._problem else _start()
             child = self._child
         if child and wait:
             child.process.wait()
@@ -50,9 +54,24 @@ def _missing() -> str | None:
     return "gsplat is not installed; pip install gsplat." if find_spec("gsplat") is None else None
 
 
+def _start() -> Child:
+    # Every process that loads gsplat runs ninja, which is not on the PATH of an environment never activated.
+    if (scripts := sysconfig.get_path("scripts")) not in os.get_exec_path():
+        os.environ["PATH"] = os.pathsep.join([*os.get_exec_path(), scripts])
+    return Child(__name__)
+
+
+def _compilers() -> int:
+    """As many as leave the user half of the cores, and fit in the memory that is free."""
+    import psutil
+
+    return max(min(psutil.virtual_memory().available // _MEMORY_A_JOB, (os.cpu_count() or 1) // 2), 1)
+
+
 def _draw_one_gaussian() -> None:
     from gsplat import rasterization
 
+    os.environ.setdefault("MAX_JOBS", str(_compilers()))
     os.dup2(2, 1)  # nobody reads standard output, and a full pipe would stop the compiler
     one, eye = torch.ones(1, 4, device="cuda"), torch.eye(4, device="cuda")[None]
     _, alphas, _ = rasterization(
