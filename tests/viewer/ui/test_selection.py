@@ -1,6 +1,7 @@
 import pytest
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtWidgets import QLabel
+from PySide6.QtGui import QContextMenuEvent
+from PySide6.QtWidgets import QApplication, QLabel
 
 import gsjepa
 
@@ -69,3 +70,22 @@ def test_a_table_stays_under_the_cursor_when_a_click_selects_its_row(opened, bod
     settle(window)
     qtbot.wait(20)
     assert shown_facts(window)["group"] == "1" and grid.mapTo(window, QPoint()) == before
+
+
+def test_a_long_table_is_filled_as_it_scrolls_and_is_worked_by_keys(opened, bodies, qtbot, settle):
+    window = opened(bodies()[0].replace(groups=list(range(120))))
+    panel, selection = window.sidebar.tables[0], window.inspector.session.selection
+    panel.grid.setFocus()
+    assert selection.value.group is None
+    qtbot.keyClick(panel.grid, Qt.Key.Key_Return)
+    assert selection.value.group == 0
+    for _ in range(50):
+        qtbot.keyClick(panel.grid, Qt.Key.Key_Down)
+    assert selection.value.group == 50 and panel.grid.selectedIndexes()[0].data() == "50"
+    for _ in range(2):
+        QApplication.sendEvent(
+            panel, QContextMenuEvent(QContextMenuEvent.Reason.Keyboard, QPoint(), QPoint())
+        )
+        (menu := QApplication.activePopupWidget()).actions()[0].trigger()
+        menu.close()
+    assert [(it.row(), it.data()) for it in panel.grid.selectedIndexes()] == [(69, "50"), (69, "1")]
