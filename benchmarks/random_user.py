@@ -1,6 +1,7 @@
 """A seeded user who works every key and control of the window, and does not wait for anything."""
 
 import random
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
@@ -15,14 +16,11 @@ from gsviewer.inspection.exporting.files import data_exports, view_export
 from gsviewer.inspection.exporting.pictures import Shot, picture_exports
 from gsviewer.inspection.exposure import FULL, expose
 from gsviewer.inspection.scenery import prepare
-from gsviewer.ui.launch import open_window
+from gsviewer.ui.launch import open_window, own_event_loop
 from gsviewer.ui.plot_files import plot_exports
 from gsviewer.ui.plots import Plot
 
 LEFT, RIGHT = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton
-
-# These start other processes, whose pace is not the window's, or are an action of their own.
-_LEFT_ALONE = ("Fine-tune", "Renderer", "Quit", "Reset Layout")
 
 
 def spin(milliseconds):
@@ -32,21 +30,33 @@ def spin(milliseconds):
 
 
 class RandomUser:
-    def __init__(self, seed, scenes, folder, model):
-        """It opens `scenes`, starting with the first, and writes into `folder`."""
+    def __init__(self, seed, scenes, folder, model, left_alone=()):
+        """It opens `scenes`, starting with the first, and writes into `folder`.
+
+        It does not touch the commands and controls whose names start with one of `left_alone`.
+        """
         self.chance = random.Random(seed)
+        self._left_alone = ("Quit", *left_alone)  # closing is an action of its own
         self.scenes, self.folder, self.model = list(scenes), Path(folder), model
         self.doing = ""
+        self._running = ExitStack()
         self.open_window()
 
     def open_window(self):
         self.window = open_window(Options(self.scenes[0], self.model))
+        self._running.enter_context(own_event_loop())
         self.window.resize(1366, 730)
         self.inspector, self.session = self.window.inspector, self.window.inspector.session
 
+    def close_window(self):
+        self.window.close()
+        del self.window, self.inspector, self.session
+        spin(0)
+        self._running.close()
+
     def act(self):
         weights = {self.command: 30, self.control: 30, self.mouse: 22, self.view: 6, self.open: 5}
-        weights |= {self.cancel: 4, self.export: 2.5, self.close: 0.5}
+        weights |= {self.cancel: 4, self.export: 2.5, self.resize: 1, self.close: 0.5}
         (action,) = self.chance.choices(list(weights), list(weights.values()))
         self.doing = action.__name__
         action()
@@ -54,14 +64,19 @@ class RandomUser:
         for dialog in self.window.findChildren(widgets.QDialog):
             dialog.reject()
 
-    def stale_panes(self):
-        """Once all work is done: those whose picture is not what the state now gives."""
+    def wait(self):
+        """Until all work is done. Playing and fine-tuning would go on, so it stops them."""
         self.doing = "waiting"
         self.inspector.playback.playing.set(False)
+        (training := self.inspector.views["paths"].training).stop()
         calm = 0
         while calm < 4:  # flights and plots run on timers
             spin(20)
-            calm = 0 if self.session.jobs.busy or self.session.moving.value else calm + 1
+            calm = 0 if self.session.jobs.busy or self.session.moving.value or training.running else calm + 1
+
+    def stale_panes(self):
+        """Once all work is done: those whose picture is not what the state now gives."""
+        self.wait()
         self.doing = "checking"
         stage, shown = self.inspector.stage, self.inspector.stage.exposure.value
         if not self.session.opened.value or any(
@@ -82,9 +97,8 @@ class RandomUser:
         ]
 
     def command(self):
-        commands = [
-            it for it in self.window.findChildren(QAction) if it.shortcut().count() and it.isEnabled()
-        ]
+        menus = self.window.menuBar().findChildren(widgets.QMenu)
+        commands = [it for menu in menus for it in menu.actions() if it.text() and it.isEnabled()]
         self._choose(commands, QAction.iconText).trigger()
 
     def control(self):
@@ -105,7 +119,7 @@ class RandomUser:
             [*[self.window.canvas, self.window.transport.timeline] * 3, *tables, *plots], _name
         )
         button, start = self.chance.choice([LEFT, LEFT, RIGHT]), self._somewhere(target)
-        match self.chance.choice(["click", "click", "double", "drag"]):
+        match self.chance.choice(["click", "click", "double", "drag", "wheel"]):
             case "click":
                 QTest.mouseClick(target, button, pos=start)
             case "double":
@@ -115,6 +129,9 @@ class RandomUser:
                 QTest.mousePress(target, button, pos=start)
                 QTest.mouseMove(target, end := self._somewhere(target))
                 QTest.mouseRelease(target, button, pos=end)
+            case "wheel":
+                place, notches = target.mapTo(self.window, start), self.chance.choice([-3, -1, 1, 3])
+                QTest.wheelEvent(self.window.windowHandle(), place, QPoint(0, 120 * notches))
 
     def view(self):
         self._choose(self.window.menus.views.actions(), QAction.iconText).trigger()
@@ -133,8 +150,11 @@ class RandomUser:
             export = self._choose(offered, lambda it: it.title + it.suffix)
             self.window.files.write(export, self.folder / f"saved{export.suffix}")
 
+    def resize(self):
+        self.window.resize(self.chance.randint(1000, 1366), self.chance.randint(560, 730))
+
     def close(self):
-        self.window.close()
+        self.close_window()
         self.open_window()
 
     def _shown(self, *kinds):
@@ -143,7 +163,7 @@ class RandomUser:
         ]
 
     def _choose(self, options, name):
-        chosen = self.chance.choice([it for it in options if not name(it).startswith(_LEFT_ALONE)])
+        chosen = self.chance.choice([it for it in options if not name(it).startswith(self._left_alone)])
         self.doing += f" {name(chosen)}"
         return chosen
 

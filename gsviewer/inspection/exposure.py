@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from gsjepa.progress import Progress, silent
 from gsviewer import rendering
 from gsviewer.inspection.palette import rgb
 from gsviewer.inspection.scenery import Scenery
@@ -47,7 +48,15 @@ class Exposure:
         return sum(len(drawing.content.gaussians) for drawing in self.scenery.drawings if drawing.content)
 
 
-def expose(scenery: Scenery, camera: Camera, density: float, detail: Detail, *, wait: bool) -> Exposure:
+def expose(
+    scenery: Scenery,
+    camera: Camera,
+    density: float,
+    detail: Detail,
+    progress: Progress = silent,
+    *,
+    wait: bool,
+) -> Exposure:
     """`density` is device pixels to a logical one. Without `wait`, `cpu` serves while another starts."""
     render, look = rendering.render, scenery.look
     began = time.perf_counter()
@@ -62,6 +71,7 @@ def expose(scenery: Scenery, camera: Camera, density: float, detail: Detail, *, 
         if drawing.content is None:
             pictures.append(None)
             continue
+        progress("", 0, 0)
         overlays = [_enlarged(overlay, density) for overlay in drawing.overlays]
         draw = partial(
             render,

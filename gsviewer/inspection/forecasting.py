@@ -165,7 +165,7 @@ class Forecasting:
         """Once the route's end has been drawn, since the two would share the cores."""
         outcome = self.outcome.value
         if self._wanted and outcome and not outcome.whole and not self._lane.busy:
-            drawing = self._jobs.busy and not self._jobs.activity
+            drawing = self._jobs.working and not self._jobs.activity
             if not drawing or time.monotonic() > self._patience:
                 self._refresh()
 

@@ -1,7 +1,7 @@
 """A session with its views, stage and controls: everything that the window is, but the widgets."""
 
-import sys
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from gsviewer.inspection.arrival import Arrival, arrive, task_of
 from gsviewer.inspection.checking import checked_options
 from gsviewer.inspection.choices import APPEARANCE, COLOUR_MODES, Notice, Options, Selection
 from gsviewer.inspection.jobs import CANCELLED
+from gsviewer.inspection.loading import compiling_cancelled, loaded
 from gsviewer.inspection.navigation import Navigation
 from gsviewer.inspection.observable import Observable
 from gsviewer.inspection.playback import Playback
@@ -53,7 +54,7 @@ class Inspector:
         """Opens what the options name, or else `arrangement`. Any fault in them emits `refused`."""
         self._open(arrangement or Arrangement(self._options), self.refused.emit)
         if self._options.colour_by not in COLOUR_MODES:
-            self.session.jobs.changed.connect(self._check_column)
+            self.session.jobs.when_idle(self._check_column)
 
     def open(self, source: Any) -> None:
         """Opens another scene, a saved view or a `Demo`. If that fails, the open scene stays."""
@@ -68,7 +69,10 @@ class Inspector:
 
     def close(self) -> None:
         """Ends every thread and child process."""
-        self.stop()
+        self.session.jobs.stop()
+        with compiling_cancelled() if loaded.is_set() else nullcontext():
+            shut_renderers_down()  # a picture may be waiting for a child process
+            self.stop()
         shut_renderers_down()
 
     def stop(self) -> None:
@@ -149,18 +153,16 @@ class Inspector:
                 act(problem)
         elif view.settled():
             self._on_problem = None
-            if (arrangement := self._unfinished) and not self.session.jobs.busy:
+            if (arrangement := self._unfinished) and not self.session.jobs.working:
                 self._unfinished = None
                 arrangement.point(self.session)
                 self.playback.seek(self.session.frame.value)
 
     def _check_column(self) -> None:
         """What there is to colour by is known only once the view has its results."""
-        if self.stage.scenery and not self.session.jobs.busy:
-            self.session.jobs.changed.disconnect(self._check_column)
-            modes = (*COLOUR_MODES, *self.stage.columns.value)
-            if (wanted := self._options.colour_by) not in modes:
-                self.refused.emit(f"There is no column named {wanted!r}; choose from {', '.join(modes)}.")
+        modes = (*COLOUR_MODES, *self.stage.columns.value)
+        if self.stage.scenery and (wanted := self._options.colour_by) not in modes:
+            self.refused.emit(f"There is no column named {wanted!r}; choose from {', '.join(modes)}.")
 
     def _fall_back(self, problem: str) -> None:
         self.choose_view(PLAIN_VIEW)
@@ -182,5 +184,5 @@ class Inspector:
 
 
 def shut_renderers_down() -> None:
-    if "gsviewer.rendering.drawing" in sys.modules:
+    if loaded.is_set():
         rendering.shutdown()

@@ -57,6 +57,7 @@ class Jobs:
     def __init__(self) -> None:
         self.wake: Callable[[], None] = lambda: None  # called from a worker when there is mail to deliver
         self._lanes: list[Lane] = []
+        self._at_rest: list[Callable[[], None]] = []
         self._mail: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
 
     def lane(self, name: str, *, interrupts: bool = True, cancellable: bool = True) -> "Lane":
@@ -65,8 +66,13 @@ class Jobs:
         return self._lanes[-1]
 
     @property
-    def busy(self) -> bool:
+    def working(self) -> bool:
         return any(lane.busy for lane in self._lanes)
+
+    @property
+    def busy(self) -> bool:
+        """Whether anything is still to happen by itself."""
+        return self.working or bool(self._at_rest)
 
     @property
     def activity(self) -> Activity | None:
@@ -77,6 +83,21 @@ class Jobs:
     def cancellable(self) -> list["Lane"]:
         """The lanes whose work the user can see and stop."""
         return [lane for lane in self._lanes if lane.activity and lane.cancellable]
+
+    def when_idle(self, call: Callable[[], None]) -> None:
+        """Calls it once, when all work is done, which may be now."""
+        self._at_rest.append(call)
+        self.announce()
+
+    def announce(self) -> None:
+        self.changed.emit()
+        if self._at_rest:  # as mail, since whoever cancelled the last job may be about to submit another
+            self.post(self._call_if_idle)
+
+    def _call_if_idle(self) -> None:
+        if self._at_rest and not self.working:
+            self.post(self.announce)
+            self._at_rest.pop(0)()
 
     def post(self, call: Callable[[], None]) -> None:
         self._mail.put(call)
@@ -99,9 +120,15 @@ class Jobs:
         for lane in self.cancellable:
             lane.cancel(CANCELLED)
 
-    def close(self) -> None:
+    def stop(self) -> None:
+        """Abandons all work, and takes no more."""
+        self._at_rest.clear()
         for lane in self._lanes:
             lane.stop()
+
+    def close(self) -> None:
+        """Stops, and waits for each thread to notice."""
+        self.stop()
         for lane in self._lanes:
             lane.join()
 
@@ -148,6 +175,10 @@ class Lane:
             self._thread.start()
         self._show(Activity(task) if task else None)
 
+    def send(self, call: Callable[[], object]) -> None:
+        """Submits work whose outcome nobody waits for."""
+        self.submit(lambda _: call(), lambda _: None, lambda _: None)
+
     def cancel(self, reason: str | None = None) -> None:
         """Abandons all requests. The newest fails with `reason`, if there is one."""
         newest = self._open[-1:]
@@ -159,7 +190,7 @@ class Lane:
     def stop(self) -> None:
         self._abandon(list(self._open))
         with self._turn:
-            self._stopped = True
+            self._stopped, self._waiting = True, None
             self._turn.notify()
 
     def join(self) -> None:
@@ -173,7 +204,7 @@ class Lane:
 
     def _show(self, activity: Activity | None) -> None:
         self.activity = activity
-        self._jobs.changed.emit()
+        self._jobs.announce()
 
     def _serve(self) -> None:
         while True:
@@ -184,6 +215,7 @@ class Lane:
                 job, self._waiting = self._waiting, None
             if job and not job.abandoned:
                 self._run(job)
+            del job  # or an idle lane would keep a closed scene in memory
 
     def _run(self, job: _Job) -> None:
         reported = time.monotonic()
@@ -215,5 +247,7 @@ class Lane:
         if job in self._open:
             self._open.remove(job)
             self.activity = None
-            outcome()
-            self._jobs.changed.emit()
+            try:
+                outcome()
+            finally:
+                self._jobs.announce()

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from gsjepa.errors import InputError
@@ -10,8 +11,9 @@ from gsviewer.inspection.preferences import remember
 from gsviewer.inspection.session import Session
 from gsviewer.inspection.stage import Stage
 from gsviewer.inspection.viewpoint import orbit_like
-from gsviewer.rendering import UP_AXES, VIEWS
+from gsviewer.rendering import VIEWS
 
+_UPS = ("+y", "-y", "+z", "-z", "+x", "-x")
 _NUDGE = 0.06  # of the picture, for one press of a key
 
 
@@ -21,6 +23,7 @@ class Navigation:
         self._stage = stage
         self._orbit = session.orbit
         self._last_camera: Any = None
+        self._remembering = session.jobs.lane("up")
 
     def grab(self, point: Any) -> None:
         """Starts a drag: it turns about `point`, or about the middle of the picture if that is None."""
@@ -119,7 +122,10 @@ class Navigation:
     def choose_up(self, up: str) -> None:
         self._orbit.set(replace(self._orbit.value, pivot=None).with_up(up))
         if (opened := self._session.opened.value) and opened.path:
-            remember("up", str(opened.path), up)
+            self._remembering.send(partial(remember, "up", str(opened.path), up))
 
     def next_up(self) -> None:
-        self.choose_up(UP_AXES[(UP_AXES.index(self._orbit.value.up) + 1) % len(UP_AXES)])
+        """From the axis that the scene opened with, its opposite comes first: that is the usual mistake."""
+        first = opened.home.up if (opened := self._session.opened.value) else _UPS[0]
+        ups = list(dict.fromkeys([first, *sorted(_UPS, key=lambda up: up[1] != first[1])]))
+        self.choose_up(ups[(ups.index(self._orbit.value.up) + 1) % len(ups)])

@@ -1,5 +1,6 @@
 """The state that all views share."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from gsviewer.inspection.choices import Look, Notice, Options, Selection
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 class Session:
     def __init__(self, options: Options) -> None:
         self.jobs = Jobs()
+        self._remembering = self.jobs.lane("theme")  # writing waits for the disk
         self.opened: Observable[Opened | None] = Observable(None)
         self.opening = Observable("")  # what to say while a scene is on its way
         self.notice: Observable[Notice | None] = Observable(None)
@@ -58,7 +60,7 @@ class Session:
 
     def switch_theme(self) -> None:
         self.look.update(theme=LIGHT if self.look.value.theme == DARK else DARK)
-        remember("window", "theme", self.look.value.theme.name)
+        self._remembering.send(partial(remember, "window", "theme", self.look.value.theme.name))
 
     def hide_selected(self) -> None:
         """Hides the selected group, or shows it again."""

@@ -35,9 +35,7 @@ class Stage:
         self._density = 1.0
         self._level = 0  # of the detail that keeps movement fluid
         self._asked = FULL
-        self._tried: set[tuple[str, str]] = (
-            set()
-        )  # the first use of a style or renderer may compile or start it
+        self._tried: set[tuple[str, str]] = set()  # the first use of a style and renderer may be slow
         for signal in (session.frame.changed, session.look.changed, session.selection.changed):
             signal.connect(self.refresh)
         for signal in (session.orbit.changed, session.dataset_camera.changed):
@@ -129,7 +127,7 @@ class Stage:
         work = partial(expose, self.scenery, camera, self._density, self._asked, wait=False)
         look = self.scenery.look
         task = "" if (look.style, look.renderer) in self._tried else "Starting the renderer"
-        self._rendering.submit(lambda progress: work(), self._rendered, self._session.complain, task)
+        self._rendering.submit(work, self._rendered, self._session.complain, task)
 
     def _sharpen(self) -> None:
         if not self._session.moving.value and self._asked != FULL:

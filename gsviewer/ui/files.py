@@ -93,26 +93,23 @@ class Files:
         def failed(problem: str) -> None:
             session.complain(f"Cancelled; {path} was not written." if problem == CANCELLED else problem)
 
-        def write_when_idle() -> None:
-            if not session.jobs.busy:
-                session.jobs.changed.disconnect(write_when_idle)
-                if session.opened.value is not opened:
-                    failed(CANCELLED)
-                    return
-                try:
-                    done(work(silent))
-                except InputError as error:
-                    failed(str(error))
+        def write_here() -> None:
+            if session.opened.value is not opened:
+                failed(CANCELLED)
+                return
+            try:
+                done(work(silent))
+            except InputError as error:
+                failed(str(error))
 
         if export.prepare:
             export.prepare()
-            session.jobs.changed.connect(write_when_idle)
-            write_when_idle()
+            session.jobs.when_idle(write_here)
         else:
             self._idle_lane().submit(work, done, failed, f"Writing {path.name}")
 
     def _remember(self, path: Path) -> None:
-        self._idle_lane().submit(lambda _: remember_file(path), lambda _: None, lambda _: None)
+        self._idle_lane().send(partial(remember_file, path))
 
     def _idle_lane(self) -> Lane:
         """So that a second file never pushes the first aside."""

@@ -14,6 +14,7 @@ from PySide6.QtWidgets import QApplication
 from gsjepa.errors import InputError
 from gsviewer.inspection.choices import Options
 from gsviewer.inspection.inspector import Inspector
+from gsviewer.inspection.memory import short_collections
 from gsviewer.inspection.palette import THEMES
 from gsviewer.inspection.preferences import recall
 from gsviewer.ui.ipython import hand_over_event_loop
@@ -86,7 +87,8 @@ def own_event_loop() -> Iterator[None]:
     hook, sys.excepthook = sys.excepthook, log
     handler = signal.signal(signal.SIGINT, signal.SIG_DFL)
     try:
-        yield
+        with short_collections():
+            yield
     finally:
         sys.excepthook = hook
         if handler is not None:

@@ -9,7 +9,7 @@ from typing import Any
 
 from PySide6.QtCore import QBuffer, QEvent, QRect, QSize, Qt
 from PySide6.QtGui import QPainter, QShowEvent
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QStackedLayout
 
 from gsjepa.atomic import atomic_write
 from gsjepa.errors import InputError
@@ -82,7 +82,7 @@ def _write_svg(plot: Plot, path: Path, progress: Progress) -> None:
 def _on_its_own(plot: Plot) -> Iterator[Any]:
     """Its pyqtgraph widget, titled, at the file's size. Qt lays out only what is shown, if unseen."""
     view, pages = plot.widget, plot.layout()
-    assert pages
+    assert isinstance(pages, QStackedLayout)
     view.setParent(None)
     view.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
     try:
@@ -99,7 +99,7 @@ def _on_its_own(plot: Plot) -> Iterator[Any]:
         view.hide()
         view.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen, False)
         pages.addWidget(view)
-        plot.redraw()
+        pages.setCurrentWidget(view)
 
 
 def _draw(plot: Plot) -> None:

@@ -60,7 +60,7 @@ class StartScreen(QScrollArea):
         for edge in (0, 3):
             grid.setColumnStretch(edge, 1)
             grid.setRowStretch(edge, 1 + edge // 3)
-        spread_palette(page, self._inspector.session.look.value.theme)
+        spread_palette(page, self.window())
         self.setWidget(page)
 
     def _heading(self) -> QHBoxLayout:

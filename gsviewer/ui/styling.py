@@ -3,63 +3,73 @@
 from html import escape
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QColor, QGuiApplication, QIcon, QPalette
 from PySide6.QtWidgets import QApplication, QLabel, QWidget
+from shiboken6 import isValid
 
-from gsviewer.inspection.palette import DARK, LIGHT, Theme
+from gsviewer.inspection.palette import DARK, LIGHT, THEMES, Theme
 
 APPLICATION = "gsviewer"
 
-_SHEET = """
-QMainWindow, QMenuBar, QToolBar, QStatusBar {{ background: {window}; color: {text}; border: none; }}
-QMenuBar::item:selected, QMenu::item:selected {{ background: {line}; }}
-QMenu {{ background: {field}; color: {text}; border: 1px solid {line}; padding: 4px; }}
-QMenu::item:disabled {{ color: {faint}; }}
-QToolBar {{ spacing: 6px; padding: 4px 8px; border-bottom: 1px solid {line}; }}
-QStatusBar {{ border-top: 1px solid {line}; }}
-QStatusBar::item {{ border: none; }}
-QToolTip {{ background: {field}; color: {text}; border: 1px solid {line}; padding: 4px; }}
-QSplitter::handle {{ background: {line}; }}
-QDialog, QDialog QScrollArea > QWidget > QWidget {{ background: {window}; }}
-QListWidget, QPlainTextEdit {{ background: {field}; color: {text}; border: 1px solid {line}; }}
-QListWidget::item {{ padding: 3px; }}
-QTableView:focus {{ selection-background-color: {accent}; selection-color: {canvas}; }}
-QLabel, QCheckBox {{ color: {text}; }}
-QCheckBox::indicator:unchecked {{ background: {field}; border: 1px solid {faint}; border-radius: 2px; }}
-QLabel[role="heading"] {{ font-weight: 600; }}
-QLabel[role="title"] {{ font-weight: 600; font-size: 22pt; }}
-QLabel[role="faint"] {{ color: {faint}; }}
-QToolButton, QPushButton {{
-    background: {field}; color: {text}; border: 1px solid {line}; border-radius: 4px; padding: 3px 9px;
-}}
-QFileDialog QToolButton {{ padding: 2px; }}
-QToolButton:hover, QPushButton:hover, QToolButton:focus, QPushButton:focus {{ border-color: {accent}; }}
-QToolButton:disabled, QPushButton:disabled {{ color: {faint}; background: {window}; }}
-QToolButton:checked {{ background: {accent}; color: {canvas}; border-color: {accent}; }}
-QTableView {{
-    background: {window}; color: {text}; border: none; outline: none;
-    selection-background-color: {line}; selection-color: {text};
-}}
-QHeaderView {{ background: {window}; }}
-QHeaderView::section {{
-    background: {window}; color: {faint}; border: none; border-bottom: 1px solid {line}; padding: 2px 4px;
-}}
-QProgressBar {{ background: {line}; border: none; border-radius: 2px; max-height: 5px; }}
-QProgressBar::chunk {{ background: {accent}; border-radius: 2px; }}
-#notice {{ background: {field}; border-left: 3px solid {accent}; }}
-#notice[problem="true"] {{ border-left-color: {warning}; }}
-#transport {{ border-top: 1px solid {line}; }}
-#plots QTabBar::tab {{
-    color: {faint}; background: transparent; padding: 4px 9px; border-bottom: 2px solid transparent;
-}}
-#plots QTabBar::tab:hover {{ color: {text}; }}
-#plots QTabBar[unfolded="true"]::tab:selected, #plots QTabBar::tab:selected:focus {{
-    color: {text}; border-bottom-color: {accent};
-}}
-#fold {{ color: {accent}; background: transparent; border-color: transparent; }}
-#fold:focus {{ border-color: {accent}; }}
-"""
+_UNSEEN = 80  # ms
+
+_RULES = {
+    "QMenuBar, QToolBar, QStatusBar": "background: {window}; color: {text}; border: none",
+    "QMenuBar::item:selected, QMenu::item:selected": "background: {line}",
+    "QMenu, QToolTip": "background: {field}; color: {text}; border: 1px solid {line}; padding: 4px",
+    "QMenu::item:disabled": "color: {faint}",
+    "QToolBar": "spacing: 6px; padding: 4px 8px; border-bottom: 1px solid {line}",
+    "QStatusBar, #transport": "border-top: 1px solid {line}",
+    "QStatusBar::item": "border: none",
+    "QSplitter::handle": "background: {line}",
+    "QDialog, QDialog QScrollArea > QWidget > QWidget": "background: {window}",
+    "QListWidget, QPlainTextEdit": "background: {field}; color: {text}; border: 1px solid {line}",
+    "QListWidget::item": "padding: 3px",
+    "QLabel, QCheckBox": "color: {text}",
+    "QCheckBox::indicator:unchecked": "background: {field}; border: 1px solid {faint}; border-radius: 2px",
+    'QLabel[role="heading"]': "font-weight: 600",
+    'QLabel[role="title"]': "font-weight: 600; font-size: 22pt",
+    'QLabel[role="faint"]': "color: {faint}",
+    "QToolButton, QPushButton": (
+        "background: {field}; color: {text}; border: 1px solid {line}; border-radius: 4px; padding: 3px 9px"
+    ),
+    "QFileDialog QToolButton": "padding: 2px",
+    "QToolButton:hover, QPushButton:hover, QToolButton:focus, QPushButton:focus": "border-color: {accent}",
+    "QToolButton:disabled, QPushButton:disabled": "color: {faint}; background: {window}",
+    "QToolButton:checked": "background: {accent}; color: {canvas}; border-color: {accent}",
+    "QTableView": (
+        "background: {window}; color: {text}; border: none; outline: none;"
+        "selection-background-color: {line}; selection-color: {text}"
+    ),
+    "QTableView:focus": "selection-background-color: {accent}; selection-color: {canvas}",
+    "QHeaderView": "background: {window}",
+    "QHeaderView::section": (
+        "background: {window}; color: {faint}; padding: 2px 4px;"
+        "border: none; border-bottom: 1px solid {line}"
+    ),
+    "QProgressBar": "background: {line}; border: none; border-radius: 2px; max-height: 5px",
+    "QProgressBar::chunk": "background: {accent}; border-radius: 2px",
+    "#notice": "background: {field}; border-left: 3px solid {accent}",
+    '#notice[problem="true"]': "border-left-color: {warning}",
+    "#plots QTabBar::tab": (
+        "color: {faint}; background: transparent; padding: 4px 9px; border-bottom: 2px solid transparent"
+    ),
+    "#plots QTabBar::tab:hover": "color: {text}",
+    '#plots QTabBar[unfolded="true"]::tab:selected, #plots QTabBar::tab:selected:focus': (
+        "color: {text}; border-bottom-color: {accent}"
+    ),
+    "#fold": "color: {accent}; background: transparent; border-color: transparent",
+    "#fold:focus": "border-color: {accent}",
+}
+
+# Both themes at once: replacing a style sheet measures and lays out every widget again.
+_SHEET = "\n".join(
+    f'[theme="{theme.name}"] {selector} {{ {rule.format(**vars(theme))} }}'
+    for theme in THEMES.values()
+    for selectors, rule in _RULES.items()
+    for selector in selectors.split(", ")
+)
 
 
 def icon() -> QIcon:
@@ -71,18 +81,34 @@ def system_theme() -> Theme:
 
 
 def apply_theme(window: QWidget, theme: Theme) -> None:
+    """What cannot be seen, which is most of the widgets, follows a moment later."""
     if QApplication.applicationName() == APPLICATION:  # somebody else's is not ours to restyle
         QApplication.setPalette(_palette(theme))
-    window.setStyleSheet("")  # a style sheet puts old palettes back when it is replaced
-    spread_palette(window, theme)
-    window.setStyleSheet(_SHEET.format(**vars(theme)))
+    window.setProperty("theme", theme.name)
+    if not window.styleSheet():
+        window.setStyleSheet(_SHEET)
+        spread_palette(window, window)
+        return
+    widgets = [window, *window.findChildren(QWidget)]
+    _restyle([it for it in widgets if it.isVisible()], window)
+    unseen = [it for it in widgets if not it.isVisible()]
+    QTimer.singleShot(_UNSEEN, window, lambda: _restyle(list(filter(isValid, unseen)), window))
 
 
-def spread_palette(parent: QWidget, theme: Theme) -> None:
-    """A style sheet keeps a palette from reaching children by itself."""
-    palette = _palette(theme)
-    for widget in (parent, *parent.findChildren(QWidget)):
+def spread_palette(parent: QWidget, window: QWidget) -> None:
+    """For new widgets: a style sheet keeps the window's palette from reaching them by itself."""
+    _restyle([parent, *parent.findChildren(QWidget)], window)
+
+
+def _restyle(widgets: list[QWidget], window: QWidget) -> None:
+    palette = _palette(THEMES[window.property("theme")])
+    polished = [it for it in widgets if it.testAttribute(Qt.WidgetAttribute.WA_WState_Polished)]
+    for widget in polished:  # this puts back the palette that it had before the sheet's colours
+        widget.style().unpolish(widget)
+    for widget in widgets:
         widget.setPalette(palette)
+    for widget in polished:
+        widget.style().polish(widget)
 
 
 def _palette(theme: Theme) -> QPalette:

@@ -7,6 +7,7 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
 from PySide6.QtWidgets import (
     QAbstractButton,
     QAbstractSlider,
+    QApplication,
     QComboBox,
     QMainWindow,
     QTabBar,
@@ -21,6 +22,7 @@ from gsviewer.ui.canvas import Canvas
 from gsviewer.ui.export_dialog import ExportDialog
 from gsviewer.ui.failure import Failures
 from gsviewer.ui.files import Files
+from gsviewer.ui.idling import Idling
 from gsviewer.ui.menus import Menus
 from gsviewer.ui.sidebar import Sidebar
 from gsviewer.ui.start import StartScreen
@@ -42,9 +44,7 @@ class Window(QMainWindow):
 
     def __init__(self, inspector: Inspector) -> None:
         super().__init__()
-        self.setAttribute(
-            Qt.WidgetAttribute.WA_DeleteOnClose
-        )  # or its connections would keep the scene alive
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)  # or its connections would keep the scene
         self.setAcceptDrops(True)
         self.setWindowTitle("gsviewer")
         self.setWindowIcon(icon())
@@ -62,7 +62,7 @@ class Window(QMainWindow):
         self.status = StatusBar(inspector)
         self.panels: dict[str, Panels] = {}  # by view, made when it is first shown
         self._theme: Theme | None = None
-        self._warmed = False
+        Idling(self, inspector)
         self._lay_out()
 
         session = inspector.session
@@ -71,10 +71,9 @@ class Window(QMainWindow):
         session.look.changed.connect(self._show_theme)
         session.opened.changed.connect(self._show_title)
         session.opening.changed.connect(lambda: self.show_start(False))
-        session.jobs.changed.connect(self._warm_up_when_idle)
         inspector.view.changed.connect(self._show_panels)
-        self._show_panels()
         self._show_theme()
+        self._show_panels()
         self.reset_layout()
         self.workspace.choose(recall("window", "sizes"))
         if isinstance(geometry := recall("window", "geometry"), str):
@@ -123,12 +122,6 @@ class Window(QMainWindow):
         except Exception:  # under somebody else's event loop too, it gets the dialog
             logging.getLogger("gsviewer").exception("Unexpected error")
 
-    def _warm_up_when_idle(self) -> None:
-        jobs, stage = self.inspector.session.jobs, self.inspector.stage
-        if stage.exposure.value and not (jobs.busy or self._warmed):
-            self._warmed = True
-            stage.warm_up()
-
     def _show_panels(self) -> None:
         view = self.inspector.view.value
         if view.name not in self.panels:
@@ -139,7 +132,7 @@ class Window(QMainWindow):
             if made.controls:
                 self.transport.rows.insertWidget(0, made.controls)
             for widget in made.widgets:
-                spread_palette(widget, self.inspector.session.look.value.theme)
+                spread_palette(widget, self)
         for name, panels in self.panels.items():
             for widget in filter(None, (panels.side, panels.below, panels.controls)):
                 widget.setVisible(name == view.name)
@@ -179,7 +172,10 @@ class Window(QMainWindow):
         geometry = bytes(self.saveGeometry().toBase64().data()).decode()
         self.hide()  # a worker in the middle of an import takes a moment to stop
         self.inspector.playback.playing.set(False)
-        self.inspector.close()
+        if any(isinstance(it, Window) and it.isVisible() for it in QApplication.topLevelWidgets()):
+            self.inspector.stop()
+        else:
+            self.inspector.close()
         self.failures.stop()
         remember("window", "geometry", geometry)
         remember("window", "sizes", self.workspace.chosen)

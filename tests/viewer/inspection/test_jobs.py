@@ -1,9 +1,12 @@
 import threading
+import weakref
 
+import numba
 import pytest
 
 from gsjepa import InputError
 from gsviewer.inspection.jobs import CANCELLED, Jobs
+from gsviewer.inspection.loading import compiling_cancelled
 
 
 @pytest.fixture
@@ -66,3 +69,37 @@ def test_a_failure_is_a_message_and_the_lane_lives_on(jobs, error, message):
     lane.submit(lambda _: threading.current_thread().name, outcomes.append, pytest.fail)
     jobs.wait()
     assert outcomes == [message, "gsviewer-test"]
+
+
+def test_an_idle_lane_keeps_nothing_of_its_last_job(jobs):
+    freed, held = threading.Event(), threading.Event()
+    weakref.finalize(held, freed.set)
+    jobs.lane("test").send(held.set)
+    del held
+    jobs.wait()
+    assert freed.wait(5)
+
+
+def test_what_waits_for_idleness_runs_once_after_all_work_that_follows(jobs):
+    lane, order = jobs.lane("test"), []
+
+    def start(name, then=lambda _: None):
+        lane.submit(lambda _: order.append(name), then, pytest.fail)
+
+    start("first", lambda _: start("second"))
+    jobs.when_idle(lambda: (order.append("idle"), start("third")))
+    jobs.when_idle(lambda: order.append("idle again"))
+    jobs.wait()
+    assert order == ["first", "second", "idle", "third", "idle again"]
+
+
+def test_closing_stops_the_compiler_on_a_lane_and_nowhere_else(jobs):
+    started, closing = threading.Event(), threading.Event()
+    ours, theirs = numba.njit(lambda x: x + 1), numba.njit(lambda x: x + 2)
+    jobs.lane("test").send(lambda: (started.set(), closing.wait(), ours(1)))
+    started.wait()
+    with compiling_cancelled():
+        closing.set()
+        jobs.close()
+        assert theirs(1) == 3
+    assert not ours.signatures and ours(1) == 2

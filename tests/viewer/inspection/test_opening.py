@@ -34,9 +34,19 @@ def test_the_up_axis_is_remembered_for_its_scene_alone(inspect, folder):
     first = inspect(folder)
     usual = first.session.orbit.value.up
     first.navigation.choose_up("+z")
+    first.session.jobs.wait()
     assert inspect(folder).session.orbit.value.up == "+z"
     assert inspect(folder, up="-x").session.orbit.value.up == "-x"
     assert inspect(folder / "frame_0.ply").session.orbit.value.up == usual != "+z"
+
+
+@pytest.mark.parametrize(("first", "second"), [("-y", "+y"), ("+y", "-y"), ("-z", "+z")])
+def test_the_next_up_axis_turns_the_scene_over_and_then_tries_the_others(inspect, bodies, first, second):
+    inspector, ups = inspect(bodies()[0], up=first), []
+    for _ in range(6):
+        inspector.navigation.next_up()
+        ups.append(inspector.session.orbit.value.up)
+    assert (ups[0], ups[-1], len(set(ups))) == (second, first, 6)
 
 
 @pytest.mark.parametrize("damage", [b"", b"[1]", b'{"sections": {"up": 3}}', b"\xff\xfe\x00"])

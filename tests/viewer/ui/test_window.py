@@ -74,7 +74,7 @@ def test_the_timeline_scrubs_and_plays(opened, bodies, qtbot, settle):
     qtbot.mouseClick(window.transport.play, LEFT)
     settle(window)
     assert played[:4] == [10, 11, 0, 1] and captions(window) == [f"bodies frame {played[-1]}"]
-    assert not [timer for timer in window.findChildren(QTimer) if timer.isActive()]
+    qtbot.waitUntil(lambda: not any(timer.isActive() for timer in window.findChildren(QTimer)))
 
 
 def test_the_toolbar_changes_the_picture(opened, bodies, qtbot, settle):
@@ -174,3 +174,4 @@ def test_the_theme_reaches_every_panel_and_is_remembered(opened, bodies, qtbot, 
     assert max(lightness(window)) < 100
     qtbot.keyClick(window.canvas, Qt.Key.Key_L, CONTROL)
     assert min(lightness(window)) > 200 and min(lightness(opened(bodies()))) > 200
+    qtbot.waitUntil(lambda: window.start.palette().window().color().lightness() > 200)
