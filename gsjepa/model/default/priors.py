@@ -4,6 +4,7 @@ The encoder sees how well each explains the context, and starts from a blend of 
 """
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +24,7 @@ class Predictors:
     doubt: NDArray  # (S, K) the spread of the coming mean step, after 1 to S steps
 
 
+@cache
 def predictors(steps: int) -> Predictors:
     whiten, extend, doubt = [], [], []
     for correlation in _correlations(np.arange(PROFILE_STEPS + steps)):
