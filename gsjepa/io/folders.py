@@ -1,5 +1,6 @@
 """Which of the entries in a folder are its frames."""
 
+import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -74,7 +75,7 @@ def _choose(runs: list[list[Path]], entries: Iterable[Path]) -> list[Path]:
         )
     scenes = natural_order(plain or files)
     if not scenes:
-        raise InputError(f"holds no scene. Open a folder with files of one of {', '.join(SUFFIXES)}.")
+        raise InputError(f"holds no scene. {_where_else(entries)}")
     if len(scenes) > 1 and (not plain or len({path.suffix.lower() for path in scenes}) > 1):
         named = ", ".join(path.name for path in scenes[:6])
         raise InputError(f"holds {len(scenes)} separate scenes, not frames: {named}. Open one of them.")
@@ -87,6 +88,15 @@ def _folder_series(entries: Iterable[Path], least: int) -> list[list[Path]]:
     runs = [run for run in runs if len(run) >= least and any(map(holds_scene, run))]
     # 4DGaussians keeps the snapshots of its static first stage beside the real ones.
     return [run for run in runs if not run[0].name.startswith("coarse_")] or runs
+
+
+def _where_else(entries: Iterable[Path]) -> str:
+    inside = natural_order(
+        entry for entry in entries if os.access(entry, os.R_OK) and entry.is_dir() and holds_scene(entry)
+    )
+    if inside:
+        return f"Open one of the folders in it: {', '.join(folder.name for folder in inside[:6])}."
+    return f"Open a folder with files of one of {', '.join(SUFFIXES)}."
 
 
 def holds_scene(folder: Path) -> bool:

@@ -13,7 +13,7 @@ from gsjepa.io.faults import reading
 from gsjepa.io.folders import Listing, choose_frames, holds_scene, list_folder
 from gsjepa.io.formats import SOG_INDEX, SUFFIXES
 from gsjepa.io.naming import natural_order, order_notes, series
-from gsjepa.io.runs import without_later_ranks
+from gsjepa.io.runs import are_snapshots, without_later_ranks
 
 PathLike = str | os.PathLike[str]
 Source = PathLike | Iterable[PathLike]
@@ -33,7 +33,12 @@ def list_frames(source: Source) -> Listing:
 def frame_file(path: Path) -> Path:
     """The file to read for one frame. Of a training run, that is its last snapshot."""
     while os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises where access is denied
-        path = list_folder(path).frames[-1]
+        *earlier, last = list_folder(path).frames
+        if earlier and not are_snapshots(earlier[-1], last):
+            raise InputError(
+                f"{path} is a sequence of {len(earlier) + 1:,} frames, not one frame. Open it by itself."
+            )
+        path = last
     return path
 
 
@@ -71,8 +76,11 @@ def _list_path(given: PathLike) -> Listing:
 
 
 def _list_several(paths: list[Path], ordered: bool) -> Listing:
-    # A shell's * brings the stray files along. What is missing stays, to be reported.
-    frames = without_later_ranks(path for path in paths if _may_be_frame(path) or not path.exists())
+    # A shell's * brings the stray files along. A frame that is missing stays, and is reported in its turn.
+    frames = without_later_ranks(filter(_may_be_frame, paths))
+    for stray in sorted(set(paths).difference(frames)):
+        with reading(stray):
+            stray.lstat()  # a mistyped name is no stray
     if not frames:
         raise InputError("None of the files given is a scene. Give a scene's file, or a folder of frames.")
     if not ordered or _is_alphabetical(frames):

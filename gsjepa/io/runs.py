@@ -7,11 +7,13 @@ from os.path import exists
 from pathlib import Path
 
 from gsjepa.errors import InputError
+from gsjepa.io.naming import numbers
 from gsjepa.io.ply_header import read_header
 
 # Where trainers put their snapshots: 4DGaussians' export, 3DGS and its descendants, gsplat.
 RUN_FOLDERS = ("gaussian_pertimestamp", "point_cloud", "ckpts", "ply")
 _SNAPSHOT = re.compile(r"\w*iteration_\d+")
+_LEAST_ITERATIONS = 100  # between two snapshots; frame numbers lie closer
 _RANK = re.compile(r"(?<=_rank)\d+(?=\.pth?$)")
 _ARGUMENT_BYTES = 2**16
 
@@ -31,6 +33,12 @@ def run_arguments(frame: Path) -> dict[str, str]:
             if (path := folder / "cfg_args").is_file() and path.stat().st_size < _ARGUMENT_BYTES:
                 return dict(re.findall(r"(\w+)='?(\w+)'?[,)]", path.read_text("latin-1")))
     return {}
+
+
+def are_snapshots(earlier: Path, later: Path) -> bool:
+    """Whether two neighbours in a series are moments of training, and not of the scene's own time."""
+    steps = (b - a for a, b in zip(numbers(earlier), numbers(later), strict=False))
+    return bool(_SNAPSHOT.fullmatch(later.name)) or max(steps, default=0) >= _LEAST_ITERATIONS
 
 
 def is_animated_snapshot(folder: Path) -> bool:

@@ -32,6 +32,7 @@ def counts(source):
         ["step_9_loss_0.9.ply", "step_10_loss_0.5.ply", "step_11_loss_0.5.ply"],
         ["1.gstraj", "2.gstraj", "10.gstraj"],
         [f"point_cloud/iteration_{n}/point_cloud.ply" for n in (500, 7000, 30000)],
+        [f"{n}/export_30000.ply" for n in (1, 2, 10)],
         [f"frame{n}/point_cloud/iteration_150/point_cloud.ply" for n in (1, 2, 10)],
     ],
 )
@@ -72,6 +73,18 @@ def test_two_sequences_are_both_named_with_a_pattern_that_works(tmp_path, frames
     with pytest.raises(InputError, match=f"{one}1.ply to {one}3.ply and {other}1.ply") as caught:
         gsjepa.open(tmp_path)
     assert counts(str(caught.value).split("'")[1]) == [1, 2, 3]
+
+
+def test_a_listed_folder_is_one_frame_only_if_it_holds_snapshots(tmp_path, frames):
+    frames("a/splat_7000.ply", "a/splat_30000.ply", "walk/1.ply", "walk/2.ply")
+    scene = gsjepa.open([tmp_path / "a", tmp_path / "walk"])
+    assert len(scene[0]) == 2
+    with pytest.raises(InputError, match="walk is a sequence of 2 frames"):
+        scene[1]
+    with pytest.raises(InputError, match="rendr does not exist"):
+        gsjepa.open([tmp_path / "rendr", tmp_path / "walk"])
+    with pytest.raises(InputError, match="folders in it: a, walk"):
+        gsjepa.open(tmp_path)
 
 
 def test_a_gap_in_the_numbers_is_noted(tmp_path, frames):
