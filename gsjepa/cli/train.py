@@ -91,7 +91,7 @@ def _run(run: RunFolder, recipe: Recipe | None, steps: int | None, device: str, 
     except OutOfTime as stop:
         return print(f"{stop} {_RESUME}")
     if leads:
-        print(f"{_describe(status)}. The best checkpoint is {run.checkpoint}, with error {status.best:.4g}.")
+        print(f"{_describe(status)}. {_outcome(status, run)}")
         if status.step < status.steps:
             print(_RESUME)
     if status.interrupted:
@@ -147,6 +147,16 @@ def _watcher(progress: Progress) -> Callable[["Status"], None]:
         told = status.validation
 
     return watch
+
+
+def _outcome(status: "Status", run: RunFolder) -> str:
+    if status.best < status.untrained:
+        errors = f"with error {status.best:.4g}, down from {status.untrained:.4g}"
+        return f"The best checkpoint is {run.checkpoint}, {errors}."
+    return (
+        f"Training has not improved on the starting weights (error {status.best:.4g}), so {run.checkpoint} "
+        "still holds them. Try more --steps or more scenes."
+    )
 
 
 def _describe(status: "Status") -> str:

@@ -40,7 +40,7 @@ def measure(network: Network, settings: Settings, routes: Iterable[Partition], c
         some = places[first : first + _BATCH]
         samples = [(scenes[number][0], at, context) for number, at in some]
         random = np.random.default_rng(settings.seed)
-        batch = pack(samples, context, max(map(sum, routes)), settings.data.gaussians, 0, random, device)
+        batch = pack(samples, settings.model, max(map(sum, routes)), settings.data.gaussians, random, device)
         start = Departure.of(network, batch, loss.jitter)
         sizes.append(len(some))
         for route in routes:

@@ -8,10 +8,12 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from gsjepa.model.config import Config
 from gsjepa.model.network import Interval
 from gsjepa.model.window import Layout, Window, on_device
 from gsjepa.training.episodes import GROUP_COLUMNS, TRACK_COLUMNS, spread_sample
 from gsjepa.training.losses import Plan, Plans
+from gsjepa.training.past import Past
 from gsjepa.training.sampling import Sample
 
 
@@ -91,24 +93,30 @@ class Batch:
 
 def pack(
     samples: Sequence[Sample],
-    context: int,
+    model: Config,
     horizon: int,
     gaussians: int,
-    slots: int,
     random: np.random.Generator,
     device: torch.device,
 ) -> Batch:
     """With about `gaussians` sources from each sample."""
+    context, slots = model.context, model.slots
     ats = np.array([at for _, at, _ in samples])
     lasts = np.array([len(episode.times) - 1 for episode, _, _ in samples])
     spans = (ats[:, None] + np.arange(horizon, -context, -1)).clip(0, lasts[:, None])
-    sources, later, groups, scenes, times, actions = [], [], [], [], [], []
+    sources, later, groups, scenes, times, actions, lengths = [], [], [], [], [], [], []
     first_source = first_group = 0
-    for number, ((episode, _, _), frames) in enumerate(zip(samples, spans, strict=True)):
+    for number, ((episode, at, length), frames) in enumerate(zip(samples, spans, strict=True)):
+        past = Past.of(episode.times[max(at + 1 - min(length, context), 0) : at + 1], horizon, model)
         is_source = episode.origins == np.arange(len(episode.origins))
         (rows,) = is_source.nonzero()
         rows = rows[spread_sample(episode.index[rows], gaussians, random)]
-        sources.append((_cut(episode.tracks, rows, frames), episode.index[rows] + first_group))
+        sources.append(
+            (
+                past.evened(_cut(episode.tracks, rows, frames), TRACK_COLUMNS),
+                episode.index[rows] + first_group,
+            )
+        )
         if not is_source.all():
             others = np.flatnonzero(~is_source & ((episode.origins < 0) | np.isin(episode.origins, rows)))
             origin, group = episode.origins[others], episode.index[others] + first_group
@@ -116,10 +124,11 @@ def pack(
                 origin < 0, origin - group * slots, first_source + np.searchsorted(rows, origin)
             )
             later.append((_cut(episode.tracks, others, frames), group, origin))
-        groups.append(episode.groups.take(frames, 1))
+        groups.append(past.evened(episode.groups.take(frames, 1), GROUP_COLUMNS))
+        lengths.append(past.count)
         scenes += [number] * len(episode.groups)
         ahead = frames[horizon::-1]
-        times.append(episode.times[ahead])
+        times.append(past.times(episode.times[ahead]))
         actions.append(None if episode.actions is None else episode.actions[ahead[:-1]])
         first_source, first_group = first_source + len(rows), first_group + len(episode.groups)
 
@@ -132,7 +141,7 @@ def pack(
         tracks=_columns(tracks, TRACK_COLUMNS, device),
         groups=_columns(np.concatenate(groups), GROUP_COLUMNS, device),
         origins=on_device(np.where(origins < 0, first_source - 1 - origins, origins), device),
-        lengths=on_device([min(length - 1, at, context - 1) for _, at, length in samples], device),
+        lengths=on_device(lengths, device),
         futures=on_device(lasts - ats, device),
         times=on_device(np.stack(times), device),
         actions=_stacked_actions(actions, device),

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 from numpy.random import Generator
@@ -41,8 +41,7 @@ def cut_into_episodes(
     if data.full_windows:
         contexts = range(max(first, model.context - 1), len(scene) - horizon)
     times, actions = scene.times.numpy(), _actions(scene) if data.actions else None
-    if data.matcher:
-        scene = _without_ids(scene)
+    scene = _slimmed(scene, model.context + horizon + 1, data.matcher)
     if contexts and (fixed := _fixed_tracks(scene)) is not None:
         return [episode(fixed, contexts, times, actions, horizon, kept, random)]
 
@@ -75,8 +74,18 @@ def _actions(scene: Trajectory) -> NDArray | None:
     return np.pad(actions, ((0, len(scene) - len(actions)), (0, 0)))
 
 
-def _without_ids(scene: Trajectory) -> Trajectory:
-    return scene.with_frames(LazyFrames(len(scene), lambda index: scene[index].replace(ids=None)))
+def _slimmed(scene: Trajectory, window: int, without_ids: bool) -> Trajectory:
+    """Without harmonics, which are most of a frame, so that a `window` of large frames is read only once."""
+
+    @lru_cache(window)
+    def frame(index: int) -> Gaussians:
+        whole = scene[index]
+        if whole.sh is None and not without_ids:
+            return whole
+        means = whole.means if whole.valid.all() else whole.means.where(whole.valid[:, None], np.nan)
+        return whole.replace(means=means, sh=None, ids=None if without_ids else whole.ids)
+
+    return scene.with_frames(LazyFrames(len(scene), frame))
 
 
 def _fixed_tracks(scene: Trajectory) -> Tracks | None:

@@ -20,6 +20,8 @@ GROUP_COLUMNS = {"shifts": 3, "turns": 3, "centroids": 3, "orientations": 9, "ra
 _FAR = 100
 # Where constant velocity is exact, errors still count against this share of the travel.
 _LEAST_DIFFICULTY = 0.08
+# Shuffling more rows than this would cost far more than drawing the few that are wanted.
+_MANY_ROWS = 20_000
 
 
 @dataclass(frozen=True)
@@ -129,7 +131,12 @@ def spread_sample(index: NDArray, count: int, random: np.random.Generator) -> ND
     """Sorted places in `index`: one from every group, then others at random, up to `count` in all."""
     if len(index) <= count:
         return np.arange(len(index))
-    order = random.permutation(len(index))
+    if len(index) > max(_MANY_ROWS, 2 * count):
+        drawn = random.choice(len(index), count, replace=False)
+        missed = np.flatnonzero(~np.isin(index, np.unique(index[drawn])))
+        order = np.concatenate([drawn, random.permutation(missed)])
+    else:
+        order = random.permutation(len(index))
     _, firsts = np.unique(index[order], return_index=True)
     rest = np.delete(order, firsts)
     return np.sort(np.concatenate([order[firsts], rest[: max(count - len(firsts), 0)]]))

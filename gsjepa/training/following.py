@@ -1,7 +1,5 @@
 """Tracks through a scene whose rows come and go: the forward-only target tracker of eq. 5."""
 
-from dataclasses import replace
-
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
@@ -47,8 +45,8 @@ def followed(
         target = tracker.scene[frame + 1]
         parents, row, mass = _carried(match.plan, rows[-1], masses[-1], as_numpy(target.active))
         origins, groups = origins[parents], groups[parents]
-        born = np.flatnonzero(as_numpy(match.unmatched_target > 0.5) & as_numpy(target.active))
-        if slots and len(born) and (row >= 0).any():
+        born = np.flatnonzero(as_numpy((match.unmatched_target > 0.5) & target.active)) if slots else row[:0]
+        if len(born) and (row >= 0).any():
             means, alive = as_numpy(target.means), row >= 0
             _, nearest = KDTree(means[row[alive]]).query(means[born])
             for newborn, label in zip(born, groups[alive][nearest], strict=True):
@@ -63,18 +61,25 @@ def followed(
     def padded(values: NDArray, filler: int) -> NDArray:
         return np.pad(values, (0, len(origins) - len(values)), constant_values=filler)
 
-    tracks = Tracks.of_rows(
-        [_in_tracks(frame, padded(row, -1), groups) for frame, row in zip(frames, rows, strict=True)]
-    )
-    mass = tracks.mass * np.stack([padded(mass, 0) for mass in masses])
-    return replace(tracks, mass=mass, origins=origins), len(history)
+    places = np.stack([padded(row, -1) for row in rows])
+
+    def tracked(name: str) -> NDArray:
+        columns = (as_numpy(getattr(frame, name)) for frame in frames)
+        return np.stack([column[row] for column, row in zip(columns, places.clip(0), strict=True)])
+
+    present = tracked("active") & (places >= 0)
+    means = np.where(present[..., None], tracked("means"), np.nan)
+    looks = np.dstack([tracked("opacities"), tracked("colors")])
+    mass = present * np.stack([padded(mass, 0) for mass in masses])
+    return Tracks(means, tracked("quats"), tracked("scales"), looks, mass, origins, groups), len(history)
 
 
 def _lively_sample(
     history: list[Gaussians], active: NDArray, labels: NDArray, random: np.random.Generator
 ) -> NDArray:
     """Places in `active`. Most of a real scene is still and teaches nothing, so what moves comes first."""
-    moving = np.flatnonzero((known_means(history[-1])[active] != known_means(history[-2])[active]).any(1))
+    x, y, z = (known_means(history[-1]) != known_means(history[-2])).T
+    moving = np.flatnonzero((x | y | z)[active])
     some = moving[spread_sample(labels[moving], _FITTED_ROWS, random)]
     return np.union1d(some, spread_sample(labels, _FITTED_ROWS // 16, random))
 
@@ -97,8 +102,3 @@ def _carried(
         np.r_[next_rows, targets[others]],
         np.r_[next_mass, carried[others]],
     )
-
-
-def _in_tracks(frame: Gaussians, rows: NDArray, groups: NDArray) -> Gaussians:
-    taken = frame[rows.clip(0)]
-    return taken.replace(means=np.where(rows[:, None] >= 0, known_means(taken), np.nan), groups=groups)

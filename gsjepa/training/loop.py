@@ -35,6 +35,7 @@ class Status:
     steps: int
     validation: dict[str, float]  # the latest
     best: float  # the score of the checkpoint that is kept
+    untrained: float  # the score of the weights that the run began with
     share: float  # of this call's work that is done, whether its steps or its minutes end first
     seconds: float  # that it took
     interrupted: bool
@@ -93,6 +94,7 @@ class _Loop:
         self._trainer, self._history, self._folder, self._validation = trainer, history, folder, validation
         records = folder.metrics()
         self._latest: dict[str, float] = records[-1]["validation"] if records else {}
+        self._untrained: float = records[0]["validation"]["score"] if records else math.inf
         self._best, self._saved = history.best, time.monotonic()
 
     def run(self, deadline: float, interrupted: Event, watch: Callable[[Status], None]) -> Status:
@@ -104,9 +106,8 @@ class _Loop:
         def status() -> Status:
             seconds = time.monotonic() - began
             share = max((trainer.step - first) / max(steps - first, 1), seconds / max(deadline - began, 1e-9))
-            return Status(
-                trainer.step, steps, self._latest, self._best, min(share, 1), seconds, interrupted.is_set()
-            )
+            scores = self._latest, self._best, self._untrained
+            return Status(trainer.step, steps, *scores, min(share, 1), seconds, interrupted.is_set())
 
         stopping = False
         while trainer.step < steps and not stopping:
@@ -140,6 +141,8 @@ class _Loop:
         errors = self._validation(trainer.network)
         if not math.isfinite(errors["score"]):
             raise self._divergence("validation error", trainer.step)
+        if not trainer.step:
+            self._untrained = errors["score"]
         kept = deepcopy(trainer.network)
         if errors["score"] >= history.best:
             kept.load_state_dict(history.weights)

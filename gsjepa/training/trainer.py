@@ -41,11 +41,11 @@ class Trainer:
 
     def advance(self) -> dict[str, float]:
         """Take a step and return its losses. Weights are left alone if a loss or a gradient is not finite."""
-        settings, data, model = self.settings, self.settings.data, self.settings.model
+        settings, data = self.settings, self.settings.data
         route = step_route(data, settings.seed, self.step)
         random = np.random.default_rng([settings.seed, self.step, processes.rank(), 1])
         samples = self._sampler(self.step, sum(route), random)
-        batch = pack(samples, model.context, sum(route), data.gaussians, model.slots, random, self.device)
+        batch = pack(samples, settings.model, sum(route), data.gaussians, random, self.device)
 
         self._optimiser.zero_grad()
         total, terms = self._parallel(batch, route)

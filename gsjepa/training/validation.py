@@ -25,15 +25,7 @@ class Validation:
         if len(samples) > settings.validation_samples:
             samples = drawn(scenes, data.lengths, settings.validation_samples, longest, random)
         self._batches = [
-            pack(
-                samples[start : start + _BATCH],
-                model.context,
-                longest,
-                2 * data.gaussians,
-                model.slots,
-                random,
-                device,
-            )
+            pack(samples[start : start + _BATCH], model, longest, 2 * data.gaussians, random, device)
             for start in range(0, len(samples), _BATCH)
         ]
 

@@ -46,6 +46,6 @@ def batch_of():
         for scene in scenes:
             episode = cut_into_episodes(scene, settings, 1000, 1000, random, first=at)[0]
             samples.append((episode, episode.contexts.start, model.context))
-        return pack(samples, model.context, horizon, 1000, model.slots, random, torch.device("cpu"))
+        return pack(samples, model, horizon, 1000, random, torch.device("cpu"))
 
     return make

@@ -47,6 +47,12 @@ def test_flags_win_over_the_file_and_the_file_over_the_preset(config, tmp_path):
     assert "Step 2/3" in result.stderr and "constant velocity" in result.stderr and "left" in result.stderr
 
 
+@pytest.mark.parametrize(("rate", "said"), [(0, "has not improved"), (1e-3, "down from")])
+def test_the_last_line_says_whether_training_helped(config, tmp_path, rate, said):
+    assert said in train("-o", tmp_path / "run", "--config", config, "--set", f"learning_rate={rate}").stdout
+    assert said in train("-o", tmp_path / "run", "--resume").stdout
+
+
 @pytest.mark.parametrize(
     ("assignment", "message"),
     [
@@ -112,7 +118,7 @@ def test_two_processes_under_torchrun_share_each_batch(config, tmp_path):
         timeout=300,
     )
     assert done.returncode == 0, done.stderr
-    assert done.stdout.count("The best checkpoint") == 1
+    assert done.stdout.count("model.safetensors") == 1
     train("-o", tmp_path / "one", *arguments, "--set", "batch=8")
     one, two = (RunFolder(tmp_path / name).metrics()[-1] for name in ("one", "two"))
     assert two["loss"] == pytest.approx(one["loss"], rel=1e-3)

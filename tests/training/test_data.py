@@ -2,10 +2,15 @@ from collections import Counter
 
 import numpy as np
 import pytest
+import torch
 from torch.testing import assert_close
 
 from gsjepa import InputError, Trajectory, save
+from gsjepa.model.default.observation import observe
 from gsjepa.progress import silent
+from gsjepa.scene import LazyFrames
+from gsjepa.training.cutting import cut_into_episodes
+from gsjepa.training.episodes import spread_sample
 from gsjepa.training.generated import generated_episodes
 from gsjepa.training.sampling import Sampler, step_route
 from gsjepa.training.settings import changed, preset
@@ -93,6 +98,51 @@ def test_rows_that_are_not_valid_are_never_used(tiny, batch_of):
     batch = batch_of([Trajectory(frames)], tiny(), 5, 3)
     assert 4 not in batch.plans(2)["gaussians"].sources
     assert all(values.isfinite().all() for values in batch.tracks.values())
+
+
+@pytest.mark.parametrize("ids", [True, False])  # cut whole, or a context frame at a time
+@pytest.mark.parametrize(
+    "kept", [[0, 1, 3, 4, 5, 8, 9, 10, 11, 13, 14], [0, 2, 4, 5, 7, 9, 11, 12, 14, 15, 16]]
+)
+def test_uneven_frames_reach_the_encoder_as_they_do_in_a_forecast(tiny, batch_of, kept, ids):
+    whole, settings = table5(3).scene, tiny()
+    scene = Trajectory([whole[time] if ids else whole[time].replace(ids=None) for time in kept], kept)
+    batch = batch_of([scene], settings, 8, 2)
+    seen = observe(scene[:9][-settings.model.context :], settings.model.context, torch.device("cpu"), False)
+    for name in ("lengths", "shifts", "turns"):
+        assert_close(getattr(batch.window(), name), getattr(seen.window, name))
+    lengths = (window.wobbles.norm(dim=-1) for window in (batch.window(), seen.window))
+    assert_close(next(lengths)[seen.anchors], next(lengths))
+    assert batch.times.tolist() == [[kept[8] + step * seen.interval for step in range(3)]]
+    assert_close(batch.truth(2)[0], scene[10].means)
+
+
+def test_steady_motion_with_dropped_frames_has_equal_steps(tiny, batch_of):
+    frame, times = paper_world()[0], [0, 1, 2, 4, 5, 6, 9, 10, 11]
+    scene = Trajectory([frame.replace(means=frame.means + 0.01 * time) for time in times], times)
+    assert_close(batch_of([scene], tiny(), 7, 1).window().shifts, torch.full((3, 7, 3), 0.01))
+
+
+def test_each_frame_is_read_once_and_a_nan_harmonic_still_counts(tiny):
+    frames, reads = list(paper_world()), Counter()
+    sh = torch.zeros(18, 3, 3).index_fill(0, torch.tensor([4]), np.nan)
+
+    def load(index):
+        reads[index] += 1
+        return frames[index].replace(ids=None, sh=sh)
+
+    scene = Trajectory(LazyFrames(len(frames), load))
+    episodes = cut_into_episodes(scene, tiny(), 100, 100, np.random.default_rng(0))
+    assert set(reads.values()) == {1}
+    assert {len(episode.tracks) for episode in episodes} == {17}
+
+
+@pytest.mark.parametrize("rows", [500, 50_000])
+def test_a_sample_has_every_group_however_small(rows):
+    labels = np.r_[np.zeros(rows, int), 7, 10**9, 10**9]
+    sample = spread_sample(labels, 20, np.random.default_rng(0))
+    assert len(set(sample)) == 20
+    assert set(labels[sample]) == {0, 7, 10**9}
 
 
 def test_paths_name_scenes_as_a_shell_gives_them(tmp_path):
