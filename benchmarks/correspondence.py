@@ -1,146 +1,137 @@
-"""Times the Correspondence view in the real window, on a capture and a densified copy of it with no ids.
+"""Times every feature of the Correspondence view in the real window, from the action to the painted result.
 
-    python benchmarks/correspondence.py DATA [--capture captures/plant.splat] [--seed 0]
+    python benchmarks/correspondence.py DATA [--only 100 10k 100k 1M groups] [--seed 0]
 
-Without a display, use xvfb-run.
+DATA holds captures/playbot. Without a display, use xvfb-run. Each scene is a piece of that capture, and two
+densified, shuffled frames after it, read from PLY files with no ids. `groups` has 100,000 Gaussians in 500
+stated groups, and four times the events. `100k` has no groups, so the view has to find them.
 """
 
-import argparse
 import math
-import os
-import statistics
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
-from window import in_window, settle, spin
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
+from stopwatch import SIZES, Stopwatch, capture, click, click_gaussian, click_line, click_plot, main
+from window import in_window, spin
+
+CASES = (*SIZES, "groups")
 
 
-def write_pair(capture, seed, folder):
+def write_frames(case, data, seed, folder):
+    from scipy.spatial import KDTree
+
     import gsjepa
-    from gsjepa.worlds.densify import densify, hide
+    from gsjepa.worlds.densify import Changes, densify, hide
 
-    for index, state in enumerate(densify(gsjepa.open(capture)[0], seed=seed)):
-        gsjepa.save(hide(state), folder / f"state_{index}.ply")
-
-
-def until(window, shown):
-    """Waits for a picture for which `shown(content)` holds, and paints it."""
-    exposure = window.inspector.stage.exposure
-    while not (
-        exposure.value and any(it.content and shown(it.content) for it in exposure.value.scenery.drawings)
-    ):
-        spin(0.001)
-    window.repaint()
+    changes = Changes(*(0.08,) * 4) if case == "groups" else Changes()
+    scene = densify(capture(data, SIZES.get(case, 100_000), seed), changes, frames=3, seed=seed)
+    for index, state in enumerate(scene):
+        groups = KDTree(scene[0].means[:500]).query(state.means)[1] if case == "groups" else state.groups
+        labelled = hide(state).replace(groups=None if case == "100k" else groups)
+        gsjepa.save(labelled, folder / f"state_{index}.ply")
 
 
-def first_picture(window, folder):
-    began = time.perf_counter()
-    window.inspector.open(folder)
-    while window.inspector.session.opened.value.path != folder:
-        spin(0.001)
-    until(window, lambda content: content.captions)
-    return time.perf_counter() - began
+def matches(watch, view, folder):
+    inspector = watch.window.inspector
+
+    def shown(content):
+        return inspector.session.opened.value.path == folder and content.more_legends
+
+    watch.time("Open, to the first picture with events", partial(inspector.open, folder), shown)
+    watch.time("The timeline's events of the other frame", view.count_events)
+    watch.notes["Gaussians"], watch.notes["Events"] = f"{view.findings.offset:,}", f"{len(view.events):,}"
+    watch.time("A step to a frame that was counted", partial(inspector.playback.advance))
+    inspector.choose_view("scene")
+    watch.time("Back from another view", partial(inspector.choose_view, view.name))
 
 
-def selections(window, view, places, click):
-    """Seconds from each click to the first picture that shows its selection."""
-    seconds = []
-    for place in places:
-        began = time.perf_counter()
-        click(place)
-        if view.selecting.focus.value:
-            until(window, lambda content: content.chosen is not None)
-            seconds.append(time.perf_counter() - began)
-        view.deselect()
-        spin(0.6)
-        settle(window)
-    return f"{1000 * statistics.median(seconds):.0f} (worst of {len(seconds)}: {1000 * max(seconds):.0f})"
+def selections(watch, view, sidebar):
+    def chosen(content):
+        return content.chosen is not None
+
+    def fly(act):
+        act()
+        while view.session.moving.value:
+            spin(0.005)
+
+    for line in range(min(3, len(view.events))):
+        watch.time("Select an event", partial(click_line, sidebar.events.grid, line), chosen)
+    watch.rate("A flight back", partial(fly, view.deselect))
+    watch.rate("A flight to an event", partial(fly, partial(view.step, 1)))
+    view.deselect()
+    watch.time("Select a Gaussian", partial(click_gaussian, watch.window), chosen)
+    view.deselect()
 
 
-def orbiting(window, probe, seconds=2.0):
-    from PySide6.QtCore import QPoint, Qt
-    from PySide6.QtTest import QTest
+def lists(watch, view, sidebar):
+    for column in (3, 1, 0):
+        watch.time("Sort the events", partial(view.order.update, column=column, descending=column > 0))
+    for _ in range(2):
+        watch.time("Filter them", partial(click, sidebar.tiles[0]))
+    for least in (0.9, 0):
+        watch.time("Filter them", partial(sidebar.events.confidence.setValue, least))
 
-    settle(window)
-    middle = window.canvas.pane_rect(0).center().toPoint()
-    QTest.mousePress(window.canvas, Qt.MouseButton.LeftButton, pos=middle)
-    probe.reset()
-    began = time.perf_counter()
+
+def displays(watch, view):
+    for layout in ("overlaid", "apart", "beside"):
+        watch.time(f"Layout: {layout}", partial(view.choose_layout, layout))
+        watch.rate(f"Orbiting: {layout}", partial(orbit, watch.window.canvas))
+    for morph in (0.3, 0.6, 0):
+        watch.time("Morph", partial(view.arrangement.update, morph=morph))
+    watch.time("All kinds of edge", partial(view.sieve.update, edges="all"))
+    watch.rate("Orbiting with those edges", partial(orbit, watch.window.canvas))
+    view.sieve.update(edges="changed")
+
+
+def orbit(canvas, seconds=1.0):
+    middle, began = canvas.pane_rect(0).center().toPoint(), time.perf_counter()
+    QTest.mousePress(canvas, Qt.MouseButton.LeftButton, pos=middle)
     while (passed := time.perf_counter() - began) < seconds:
-        QTest.mouseMove(window.canvas, middle + QPoint(round(150 * math.sin(math.tau * passed / seconds)), 8))
+        QTest.mouseMove(canvas, middle + QPoint(round(100 * math.sin(math.tau * passed / seconds)), 8))
         spin(0.008)
-    rate = len(probe.pictures) / passed
-    QTest.mouseRelease(window.canvas, Qt.MouseButton.LeftButton, pos=middle)
-    return rate
+    QTest.mouseRelease(canvas, Qt.MouseButton.LeftButton, pos=middle)
+
+
+def panels(watch, view, sidebar):
+    tabs, histogram, matrix = sidebar.tabs.buttons, sidebar.dustbin.plot, sidebar.matrix.plot
+    watch.time("Dustbin panel, with groups", partial(click, tabs["dustbin"]))
+    for mass in (0.99, 0.01):
+        watch.time("Select a bar of its histogram", partial(click_plot, histogram, mass, 0.5))
+    view.deselect()
+    watch.time("Select a group", partial(click_line, sidebar.dustbin.totals.grid, 0))
+    view.session.selection.update(group=None)
+    watch.time("Matrix panel", partial(click, tabs["matrix"]))
+    watch.time("Open a cell of it", partial(click_plot, matrix, 0.5, 0.5))
+    view.step(1)
+    watch.time("Lineage of an event", partial(view.lineage_shown.set, True))
+    view.lineage_shown.set(False)
+    click(tabs["events"])
 
 
 def measure(folder, window, probe):
-    from PySide6.QtCore import QPoint, Qt
-    from PySide6.QtTest import QTest
-
-    view, left = window.inspector.view.value, Qt.MouseButton.LeftButton
-    probe.reset()
-    figures = {"first picture with events, s (target 3)": first_picture(window, folder)}
-    figures["longest stall meanwhile, ms"] = 1000 * probe.stall
-    figures["Gaussians, events"] = f"{len(view.findings.match.source):,}, {len(view.events):,}"
-    settle(window)
-    grid, canvas = window.panels[view.name].sidebar.events.grid, window.canvas
-    lines = [grid.visualRect(grid.model().index(line, 1)).center() for line in range(6)]
-    points = [canvas.pane_rect(0).center().toPoint() + QPoint(9 * step, 13 * step) for step in range(-3, 4)]
-    figures["a click on the list to its picture, ms (target 100)"] = selections(
-        window, view, lines, lambda place: QTest.mouseClick(grid.viewport(), left, pos=place)
-    )
-    figures["a click in a viewport to its picture, ms (target 100)"] = selections(
-        window, view, points, lambda place: QTest.mouseClick(canvas, left, pos=place)
-    )
-    for layout in ("beside", "overlaid", "apart"):
-        view.choose_layout(layout)
-        figures[f"orbiting, {layout}, frames a second (target 20)"] = orbiting(window, probe)
-    view.choose_layout("beside")
-    view.sieve.update(edges="all")
-    figures["orbiting with all kinds of edge, frames a second"] = orbiting(window, probe)
-    view.sieve.update(edges="changed")
-    view.pursuit.matcher.update(method="index")
-    settle(window)
-    return figures | long_list(window, view)
+    watch, view = Stopwatch(window, probe), window.inspector.view.value
+    sidebar = window.panels[view.name].sidebar
+    matches(watch, view, folder)
+    selections(watch, view, sidebar)
+    lists(watch, view, sidebar)
+    displays(watch, view)
+    panels(watch, view, sidebar)
+    watch.time("Another matcher: index", partial(view.pursuit.matcher.update, method="index"))
+    return watch.cells()
 
 
-def long_list(window, view):
-    """Matched by index to a single row, every other Gaussian is a birth."""
-    state = view.findings.match.source
-    window.inspector.open([state[:1], state])
-    spin(0.1)
-    settle(window)
-    grid, seconds = window.panels[view.name].sidebar.events.grid, []
-    for column in (3, 1, 0):
-        began = time.perf_counter()
-        view.order.update(column=column, descending=True)
-        grid.viewport().repaint()
-        seconds.append(time.perf_counter() - began)
-        settle(window)
-    return {f"sorting a list of {len(view.events):,} events, ms": 1000 * max(seconds)}
+def run(case, data, seed):
+    from gsjepa.worlds.stress import stress_pair
 
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--capture", default="captures/plant.splat")
-    parser.add_argument("--seed", type=int, default=0)
-    arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
-        os.environ["GSVIEWER_SETTINGS"] = temporary
-        (folder := Path(temporary).resolve() / "pair").mkdir()
-        write_pair(arguments.data / arguments.capture, arguments.seed, folder)
+        write_frames(case, data, seed, folder := Path(temporary).resolve())
         # The window starts on a small scene, so that loading the libraries is not counted.
-        from gsjepa.worlds.stress import stress_pair
-
-        figures = in_window(
-            lambda *given: measure(folder, *given), scene=stress_pair(), view="correspondence"
-        )
-    for name, value in figures.items():
-        print(f"{name}: {value:.3g}" if isinstance(value, float) else f"{name}: {value}")
+        return in_window(partial(measure, folder), scene=stress_pair(), view="correspondence")
 
 
 if __name__ == "__main__":
-    main()
+    main(__doc__, CASES, run)

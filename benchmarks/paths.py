@@ -1,52 +1,82 @@
-"""Times the Paths view in the real window, from a change of route to the painted picture.
+"""Times every feature of the Paths view in the real window, from the user's action to the painted result.
 
-    python benchmarks/paths.py DATA [--model NAME] [--only tiger plant]
+    python benchmarks/paths.py DATA [--only tiger 100 10k 100k 1M groups] [--seed 0]
 
-DATA holds sequences/tiger and captures/plant.splat. Without a display, use xvfb-run. The yardstick is the
-same result from a script: `gsjepa.compare`, its figures, and three calls of `gsviewer.render`.
+DATA holds sequences/tiger and captures/playbot. Without a display, use xvfb-run. `groups` has 100,000
+Gaussians in 500 groups. The yardstick is the same result from a script: `gsjepa.compare`, its figures, and
+three calls of `gsviewer.render`.
 """
 
-import argparse
-import os
 import statistics
-import tempfile
-import time
 from functools import partial
-from pathlib import Path
 
-from window import in_window, settle, spin, swaying
+from PySide6.QtCore import Qt
+from stopwatch import SIZES, Stopwatch, capture, click, click_gaussian, click_line, click_plot, main
+from window import in_window, spin
 
-TARGETS = {"tiger": 100, "plant": 700}  # ms
+CASES = ("tiger", *SIZES, "groups")
+FRAMES = 14
 
 
-def scene_and_context(name, data):
+def in_motion(still, groups, seed):
+    """Cut into parts, each of which sways about its own pivot at its own pace."""
+    import torch
+    from scipy.spatial import KDTree
+
     import gsjepa
+    from gsjepa.geometry.rotations import quat_multiply, quat_to_matrix, rotate, rotvec_to_quat
 
-    if name == "tiger":
-        return gsjepa.open(data / "sequences/tiger"), 5
-    return swaying(data / "captures/plant.splat", 1, 16), 7
+    draw = torch.Generator().manual_seed(seed)
+    pivots = still.means[torch.randperm(len(still), generator=draw)[:groups]]
+    parts = torch.from_numpy(KDTree(pivots).query(still.means)[1])
+    axes, ways, paces = torch.randn(3, groups, 3, generator=draw)
+
+    def frame(time):
+        swing = torch.sin(0.2 * paces * time + ways)
+        turns, shifts = rotvec_to_quat(0.1 * axes * swing), 0.05 * still.means.std(0) * ways * swing
+        means = rotate(quat_to_matrix(turns)[parts], still.means - pivots[parts]) + (pivots + shifts)[parts]
+        quats = quat_multiply(turns[parts], still.quats)
+        return still.replace(means=means, quats=quats, ids=torch.arange(len(still)), groups=parts)
+
+    return gsjepa.Trajectory(map(frame, range(FRAMES)), name="swaying parts")
 
 
-def to_picture(window, probe, **change):
-    """Milliseconds until the new forecast has been painted, with its tables, and until all cuts are there."""
-    from PySide6.QtCore import QEventLoop
+def forecasts(watch, view):
+    from gsjepa.forecast.route_sets import HELD_OUT, TRAINED
 
-    forecasting, stage = window.inspector.session.forecasting, window.inspector.stage
-    loop, times = QEventLoop(), []
+    forecasting, at = view.session.forecasting, view.comparison.at
 
-    def painted():
-        outcome, content = forecasting.outcome.value, stage.exposure.value.scenery.drawings[1].content
-        fresh = outcome.request == forecasting.request.value
-        if fresh and content and content.gaussians.means is outcome.comparison.composed.means:
-            times.append(1000 * (time.perf_counter() - asked))
-            if outcome.whole:
-                loop.quit()
+    def ask(feature, **change):
+        def shown(content):
+            fresh = forecasting.outcome.value.request == forecasting.request.value
+            return fresh and content.gaussians.means is view.comparison.composed.means
 
-    probe.painted, asked = painted, time.perf_counter()
-    forecasting.request.update(**change)
-    loop.exec()
-    probe.painted = lambda: None
-    return times[0], times[-1]
+        watch.time(feature, partial(forecasting.request.update, **change), shown)
+
+    routes = [*TRAINED, *HELD_OUT, (1,) * 8][:: 3 if len(view.comparison.source) > 500_000 else 1]
+    for route in routes:  # in turn, as a user tries them, so one may share a jump with an earlier one
+        ask("A new route", partition=route)
+    watch.notes["The slowest of those routes"] = f"{max(watch.waits['A new route']):,.0f}"
+    for back, route in ((1, (2, 2, 4)), (0, (1,) * 8)):
+        ask("A new context frame", at=at - back, partition=(3, 5))
+        ask(f"{'+'.join(map(str, route))}, with nothing to reuse", partition=route)
+    for route in routes[-3:]:
+        watch.time("A route from a script", partial(scripted, watch.window, route))
+    watch.notes["A route from a script"] = f"{statistics.median(watch.waits['A route from a script']):,.0f}"
+    watch.time("A step to another cut", partial(watch.window.inspector.playback.step, -1))
+    watch.rate("Playing the cuts, at up to 120 a second", partial(play, watch.window.inspector.playback))
+    ask("A new route", partition=(2, 2, 4))
+    for model in ("constant-velocity", "default"):
+        watch.time(f"Another model: {model}", partial(forecasting.choose_model, model))
+    watch.time("A second model: constant-velocity", partial(forecasting.choose_rival, "constant-velocity"))
+    forecasting.choose_rival(None)
+
+
+def play(playback):
+    playback.set_rate(120)
+    playback.toggle()
+    spin(1)
+    playback.toggle()
 
 
 def scripted(window, route):
@@ -55,72 +85,64 @@ def scripted(window, route):
 
     session = window.inspector.session
     opened, request = session.opened.value, session.forecasting.request.value
-    began = time.perf_counter()
     end = gsjepa.compare(request.model.load(), opened.scene, request.at, route, tracker=opened.tracker)
     _ = end.fde, end.group_fde, end.se3_disagreement
     for gaussians in (end.direct, end.composed, end.truth):
         gsviewer.render(gaussians, window.inspector.stage.exposure.value.camera)
-    return 1000 * (time.perf_counter() - began)
 
 
-def measure(target, window, probe):
-    from gsjepa.forecast.route_sets import HELD_OUT, TRAINED
+def displays(watch, view):
+    from gsviewer.inspection.views.paths.display import LAYOUTS, SIDE
 
-    probe.timer.stop()
-    view, session = window.inspector.view.value, window.inspector.session
-    at, routes = view.comparison.at, [*TRAINED, *HELD_OUT, (1,) * 8]
-    print(f"  {len(view.comparison.source):,} Gaussians, {len(view.comparison.group_labels)} groups")
-
-    def report(name, times):
-        print(f"  {name:48} median {statistics.median(times):5.0f} ms, worst {max(times):5.0f} ms")
-
-    def each_route(pause):
-        """In turn, as a user tries them, so a route may share a jump with an earlier one."""
-        return zip(*(pause() or to_picture(window, probe, partition=route) for route in routes), strict=True)
-
-    def forget(frame):
-        for context in (frame - 1, frame):
-            session.forecasting.request.update(at=context, partition=(5,))
-            settle(window)
-
-    pictures, cuts = each_route(partial(settle, window))
-    report(f"a new route (target {target} ms)", pictures)
-    report("  and all of its cuts", cuts)
-    for route in ((4, 4), (2, 2, 4), (1,) * 8):
-        cold = [forget(at) or to_picture(window, probe, partition=route)[0] for _ in range(3)]
-        report(f"  {'+'.join(map(str, route))}, with nothing to reuse", cold)
-    script = [scripted(window, route) for route in routes]
-    report(
-        f"from a script ({statistics.median(script) / statistics.median(pictures):.1f}x the window)", script
-    )
-    view.display.update(plots=True)
+    look, stage = view.session.look, watch.window.inspector.stage
+    watch.rest()
+    for mode in (*(it for it in view.colour_titles if it in stage.columns.value), "group", "speed"):
+        watch.time(f"Colour: {mode}", partial(look.update, colour_by=mode))
+    look.update(colour_by="appearance")
+    for layout in (*list(LAYOUTS)[1:], SIDE):
+        watch.time(f"Layout: {layout}", partial(view.display.update, layout=layout))
     view.switch_disagreement()
-    forget(at)
-    spin(0.5)
-    report("with disagreement and plots, amid their sweep", next(each_route(partial(spin, 0.3))))
+    watch.time("Hold scale", partial(view.display.update, held=True))
+    watch.time("Magnify the gap", partial(view.display.update, magnify=50))
+    view.display.update(held=False, magnify=None)
+
+
+def selections(watch, view):
+    grid = watch.window.sidebar.tables[0].grid
+    for line in (0, 1):
+        watch.time("Select a group", partial(click_line, grid, line))
+    watch.time("Select a Gaussian", partial(click_gaussian, watch.window))
+    for column in (1, 3):
+        watch.time("Sort the groups", partial(grid.sortByColumn, column, Qt.SortOrder.DescendingOrder))
+
+
+def plots(watch, view):
+    strip = watch.window.panels[view.name].below
+
+    def tab(tabs, index):
+        return partial(click, tabs, tabs.tabRect(index).center())
+
+    watch.time("Routes by group, in full", tab(strip.right, 0))
+    watch.time("A click on that heat map", partial(click_plot, strip.routes, 0.5, 0.5))
+    watch.time("Latent disagreement", tab(strip.left, 1))
+    watch.time("Along the sequence, in full", tab(strip.right, 1))
+
+
+def measure(window, probe):
+    watch, view = Stopwatch(window, probe), window.inspector.view.value
     view.display.update(plots=False)
-    session.forecasting.choose_route("2+2+4")
-    settle(window)
-    report("a new context frame", [to_picture(window, probe, at=at - back)[0] for back in (1, 2, 0)])
+    for part in (forecasts, displays, selections, plots):
+        part(watch, view)
+    return watch.cells()
 
 
-def main():
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--model", default="default")
-    parser.add_argument("--only", nargs="+", choices=TARGETS, default=list(TARGETS))
-    arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as settings:
-        os.environ["GSVIEWER_SETTINGS"] = settings
-        for name in arguments.only:
-            print(name)
-            scene, at = scene_and_context(name, arguments.data)
-            in_window(
-                partial(measure, TARGETS[name]), scene=scene, model=arguments.model, at=at, partition=(3, 5)
-            )
+def run(case, data, seed):
+    if case == "tiger":
+        scene = data / "sequences/tiger"
+    else:
+        scene = in_motion(capture(data, SIZES.get(case, 100_000), seed), 500 if case == "groups" else 6, seed)
+    return in_window(measure, scene=scene, at=FRAMES - 9, partition=(5,))
 
 
 if __name__ == "__main__":
-    main()
+    main(__doc__, CASES, run)

@@ -7,6 +7,7 @@ from gsjepa.forecast.comparison import ROUTES, Endpoint, Route
 
 _ROUNDING = 1e-6  # of the scene's coordinates, below which float32 cannot tell two results apart
 _SAME = 1.05  # errors nearer than this are called equal
+_OTHERS = {"static": "standing still", "constant_acceleration": "constant acceleration"}
 
 
 def verdict(end: Endpoint, routes: Sequence[Route] = ROUTES, subject: str = "The model") -> str:
@@ -22,15 +23,19 @@ def contest(names: tuple[str, str], ends: tuple[Endpoint, Endpoint]) -> str:
         matches.append(("consistent in latent state", known, _ROUNDING))
     if all(end.fde for end in ends):
         matches.append(("accurate", [_error(end) for end in ends], noise))
-    claims: dict[str, list[str]] = {}
+    wins: dict[str, list[str]] = {}
+    ties = []
     for quality, values, least in matches:
         winner, factor = _lesser(values, least)
         if winner is None:
-            claims.setdefault("They are", []).append(f"equally {quality}")
+            ties.append(quality)
         else:
             margin = f"{_rounded(factor)}x more" if math.isfinite(factor) else "alone in being exactly"
-            claims.setdefault(f"{names[winner]} is", []).append(f"{margin} {quality}")
-    return " ".join(f"{subject} {' and '.join(said)}." for subject, said in claims.items())
+            wins.setdefault(names[winner], []).append(f"{margin} {quality}")
+    if not wins:
+        return f"Neither model is more consistent{' or more accurate' * ('accurate' in ties)}."
+    sentences = [f"{name} is {' and '.join(said)}." for name, said in wins.items()]
+    return " ".join(sentences + [f"Neither is more {' or more '.join(ties)}."] * bool(ties))
 
 
 def _consistency(end: Endpoint) -> str:
@@ -49,14 +54,15 @@ def _consistency(end: Endpoint) -> str:
 def _accuracy(end: Endpoint, subject: str) -> str:
     if end.fde is None:
         return "There is no truth to score against here."
-    error, noise, static = _error(end), _noise(end), end.fde["static"]
+    error, noise = _error(end), _noise(end)
     if "constant_velocity" not in end.fde:
-        return f"{subject} is {_against(error, static, 'standing still', noise)} here."
+        return f"{subject} is {_against(error, end.fde['static'], _OTHERS['static'], noise)} here."
     steady = end.fde["constant_velocity"]
     sentence = f"{subject} is {_against(error, steady, 'constant velocity', noise)} here"
-    # Where motion is jerky constant velocity is easily beaten, and beating it alone would flatter.
-    if _lesser([error, static], noise)[0] == 1 and _lesser([error, steady], noise)[0] != 1:
-        return f"{sentence}, but {_against(error, static, 'standing still', noise)}."
+    # Where motion is jerky or curved constant velocity is easily beaten, and beating it alone would flatter.
+    best, name = min((end.fde[key], name) for key, name in _OTHERS.items() if key in end.fde)
+    if _lesser([error, best], noise)[0] == 1 and _lesser([error, steady], noise)[0] != 1:
+        return f"{sentence}, but {_against(error, best, name, noise)}."
     return f"{sentence}."
 
 

@@ -4,8 +4,8 @@ import math
 from collections.abc import Callable, Mapping
 
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtGui import QMouseEvent
-from PySide6.QtWidgets import QComboBox, QSlider, QToolButton
+from PySide6.QtGui import QMouseEvent, QPaintEvent
+from PySide6.QtWidgets import QComboBox, QSlider, QStyle, QStyleOptionComboBox, QStylePainter, QToolButton
 
 from gsviewer.ui.styling import tooltip
 
@@ -25,8 +25,8 @@ class Chooser(QComboBox):
         """With `characters` its width is fixed, so that long names cannot push the window wider."""
         super().__init__()
         self.setAccessibleName(name)
-        self.setToolTip(tooltip(meaning))
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self._meaning, self._offered = meaning, list[tuple[str, str]]()
         policy = QComboBox.SizeAdjustPolicy
         self.setSizeAdjustPolicy(
             policy.AdjustToMinimumContentsLengthWithIcon if characters else policy.AdjustToContents
@@ -36,12 +36,26 @@ class Chooser(QComboBox):
 
     def offer(self, titles: Mapping[str, str], current: str) -> None:
         """`titles` says what to show for each value."""
-        if [self.itemData(index) for index in range(self.count())] != list(titles):
+        if (offered := list(titles.items())) != self._offered:
+            self._offered = offered
             self.clear()
             for value, title in titles.items():
                 self.addItem(title, value)
             self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 24)
         self.setCurrentIndex(self.findData(current))
+        self.setToolTip(tooltip(f"{self._meaning} Now: {self.currentText()}"))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """Qt would clip a long title's end, which is where the names of runs differ."""
+        self.initStyleOption(option := QStyleOptionComboBox())
+        box, field = QStyle.ComplexControl.CC_ComboBox, QStyle.SubControl.SC_ComboBoxEditField
+        room = self.style().subControlRect(box, option, field, self).width() - 2
+        option.currentText = self.fontMetrics().elidedText(
+            option.currentText, Qt.TextElideMode.ElideMiddle, room
+        )
+        with QStylePainter(self) as painter:
+            painter.drawComplexControl(box, option)
+            painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)
 
 
 class FactorSlider(QSlider):

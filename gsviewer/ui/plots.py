@@ -1,24 +1,38 @@
 """A plot in the window's theme. pyqtgraph loads in the background, once the first picture has shown."""
 
+import time
+from collections.abc import Iterable
 from importlib import import_module
 from typing import Any, ClassVar
 
-from PySide6.QtCore import QEvent, QObject, QPoint, Qt, QTimer
+from PySide6.QtCore import QEvent, QObject, QPoint, QPointF, Qt, QTimer
 from PySide6.QtGui import QHelpEvent, QMouseEvent, QShowEvent
 from PySide6.QtWidgets import QSizePolicy, QStackedLayout, QToolTip, QWidget
 
 from gsviewer.inspection.inspector import Inspector
 from gsviewer.inspection.palette import Theme
 from gsviewer.inspection.tables import Table
+from gsviewer.ui.plot_cursor import PlotCursor
 from gsviewer.ui.styling import label, tooltip
 
-_DELAY = 120  # ms: the pictures come first, and a stream of changes is drawn no faster than it can be read
+_BEAT = 10  # ms between looks at whether it is time to draw
+_PATIENCE = (
+    0.12  # seconds that other work goes first, so a stream of changes is drawn no faster than it is read
+)
+
+
+def discard(items: Iterable[object]) -> None:
+    """pyqtgraph's items lie in cycles, which the collector might destroy on a worker, and so crash Qt."""
+    for item in items:
+        if isinstance(item, QObject):
+            item.deleteLater()
 
 
 class Plot(QWidget):
     """Subclasses fill in `draw`, and call `refresh` when their data change."""
 
     _loaded: ClassVar[bool] = False
+    _rested: ClassVar[float] = 0.0  # when any plot may next take the GUI thread
 
     def __init__(self, inspector: Inspector, title: str, meaning: str) -> None:
         super().__init__()
@@ -30,9 +44,11 @@ class Plot(QWidget):
         self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._pages = QStackedLayout(self)
         self._pages.addWidget(self.message)
+        self.keys = PlotCursor(self)
         self._lane = inspector.session.jobs.lane("plot", cancellable=False)
         self._theme: Theme | None = None
-        self._later = QTimer(self, singleShot=True, interval=_DELAY)
+        self._due = 0.0
+        self._later = QTimer(self, singleShot=True, interval=_BEAT)
         self._later.timeout.connect(self._draw_if_shown)
         inspector.session.look.changed.connect(self.refresh)
         inspector.stage.exposure.changed.connect(self._start)
@@ -48,6 +64,10 @@ class Plot(QWidget):
     def clicked(self, x: float, y: float) -> None:
         """At a place in the data's coordinates."""
 
+    def targets(self) -> list[tuple[float, float]]:
+        """The places worth a click or a tooltip, which the arrow keys step through."""
+        return []
+
     def hint(self, x: float, y: float) -> str:
         """The tooltip at a place in the data's coordinates."""
         return self.meaning
@@ -56,8 +76,14 @@ class Plot(QWidget):
         """Whether drawing now would hold up a picture."""
         return False
 
+    @property
+    def pending(self) -> bool:
+        """Whether it is about to be drawn again."""
+        return self._later.isActive()
+
     def refresh(self) -> None:
-        if self.isVisible() and not self._later.isActive():
+        if self.isVisible() and not self.pending:
+            self._due = time.monotonic() + _PATIENCE
             self._later.start()
 
     def redraw(self) -> None:
@@ -70,7 +96,9 @@ class Plot(QWidget):
             for side in ("left", "bottom"):
                 item.getAxis(side).setPen(theme.line)
                 item.getAxis(side).setTextPen(theme.faint)
+        old = list(item.items)
         item.clear()
+        discard(old)
         self.message.setText(self.draw(item, theme))
         self._pages.setCurrentWidget(self.message if self.message.text() else self.widget)
 
@@ -79,31 +107,45 @@ class Plot(QWidget):
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent):
-            QToolTip.showText(event.globalPos(), tooltip(self.hint(*self._place(event.pos()))), self)
+            QToolTip.showText(event.globalPos(), tooltip(self.hint(*self.place_of(event.pos()))), self)
             return True
-        pressed = isinstance(event, QMouseEvent) and event.type() == QEvent.Type.MouseButtonPress
-        if pressed and isinstance(event, QMouseEvent) and event.button() == Qt.MouseButton.LeftButton:
-            self.clicked(*self._place(event.position().toPoint()))
+        if isinstance(event, QMouseEvent) and event.type() == QEvent.Type.MouseButtonPress:
+            if event.button() == Qt.MouseButton.LeftButton:
+                self.clicked(*self.place_of(event.position().toPoint()))
             return True
         return False
 
-    def _place(self, point: QPoint) -> tuple[float, float]:
-        place = self.widget.getPlotItem().vb.mapSceneToView(self.widget.mapToScene(point))
+    def place_of(self, pixel: QPoint) -> tuple[float, float]:
+        place = self.widget.getPlotItem().vb.mapSceneToView(self.widget.mapToScene(pixel))
         return place.x(), place.y()
+
+    def pixel_of(self, x: float, y: float) -> QPoint:
+        return self.widget.mapFromScene(self.widget.getPlotItem().vb.mapViewToScene(QPointF(x, y)))
 
     def _start(self) -> None:
         if self.widget is None:
             self.refresh()
 
     def _draw_if_shown(self) -> None:
-        if not (self.isVisible() and self.inspector.stage.exposure.value):
+        if not (self.isVisible() and (self.widget or self.inspector.stage.exposure.value)):
             return
-        if self.waits():
+        session, now = self.inspector.session, time.monotonic()
+        hurried = session.jobs.working or session.moving.value or self.inspector.playback.playing.value
+        if self.waits() or (hurried and now < self._due) or now < Plot._rested:
             self._later.start()
-        elif Plot._loaded:
-            self.redraw()
-        elif not self._lane.busy:
-            self._lane.submit(lambda _: import_module("pyqtgraph"), self._show_loaded, self.message.setText)
+        elif not Plot._loaded:
+            if not self._lane.busy:
+                self._lane.submit(
+                    lambda _: import_module("pyqtgraph"), self._show_loaded, self.message.setText
+                )
+        else:
+            # Making a widget and drawing each take a while, so the event loop gets a turn after either.
+            if self.widget:
+                self.redraw()
+            else:
+                self._make_widget()
+                self._later.start()
+            Plot._rested = time.monotonic() + _BEAT / 1000
 
     def _show_loaded(self, _: object) -> None:
         Plot._loaded = True

@@ -10,11 +10,13 @@ from gsjepa.forecast.saved import compare_saved
 from gsjepa.forecast.verdict import contest, verdict
 
 
-def off_by(scene, direct, composed):
+def off_by(scene, direct, composed, history=2):
     """Two frames on, where constant velocity is off by 0.06 in `falling`."""
     true = scene[7]
     frames = (true.replace(means=true.means + true.means.new_tensor([by, 0, 0])) for by in (direct, composed))
-    return compare_saved(scene, 5, *(Trajectory([frame]) for frame in frames), (1, 1))
+    return compare_saved(
+        scene[6 - history :], history - 1, *(Trajectory([frame]) for frame in frames), (1, 1)
+    )
 
 
 @pytest.mark.parametrize(
@@ -36,6 +38,11 @@ def test_beating_constant_velocity_does_not_hide_a_loss_to_standing_still(fallin
     assert verdict(off_by(stopping, 0.02, 0.02)).endswith("here, but 2.0x worse than standing still.")
 
 
+def test_nor_does_it_hide_a_loss_to_constant_acceleration(falling):
+    words = verdict(off_by(falling, 0.02, 0.02, history=3))
+    assert words.endswith("velocity here, but worse than constant acceleration, which is exact.")
+
+
 def test_no_truth_gives_no_score(falling):
     assert "no truth" in verdict(gsjepa.compare(gsjepa.load_model("static"), falling, 19, (1, 1)))
 
@@ -43,6 +50,12 @@ def test_no_truth_gives_no_score(falling):
 def test_two_models_are_judged_on_each_count(falling):
     words = contest(("a", "b"), (off_by(falling, 0.04, 0.05), off_by(falling, -0.02, 0.02)))
     assert words == "a is 4.0x more consistent in space. b is 2.5x more accurate."
+
+
+def test_two_models_tie_in_plain_words(falling):
+    near, far = off_by(falling, 0.04, 0.05), off_by(falling, -0.05, 0.05)
+    assert contest(("a", "b"), (near, near)) == "Neither model is more consistent or more accurate."
+    assert contest(("a", "b"), (near, far)) == "a is 10x more consistent in space. Neither is more accurate."
 
 
 def test_psnr_has_its_closed_form():

@@ -52,6 +52,15 @@ def test_a_route_past_the_end_has_no_truth_and_says_so(inspect, bodies):
     assert titles(inspector) == [("bodies", "frame 11")]
 
 
+@pytest.mark.parametrize(
+    ("frames", "at", "remedy"), [(12, 9, "end by frame 11"), (12, 11, "earlier"), (2, 1, "longer sequence")]
+)
+def test_the_remedy_for_no_truth_can_be_followed(inspect, bodies, frames, at, remedy):
+    inspector = inspect(bodies(frames), at=at, partition=(2, 2))
+    assert remedy in inspector.stage.scenery.drawings[2].pane.message
+    assert remedy in inspector.view.value.tables()[1].empty
+
+
 def test_a_failed_forecast_says_why_and_recovers(inspect, bodies):
     inspector = inspect(bodies())
     for at, failed in ((0, True), (4, False)):
@@ -110,7 +119,10 @@ def test_a_fault_in_a_users_model_is_shown_and_survived(inspect, bodies, fault):
 def test_two_models_stand_side_by_side(inspect, bodies, faulty):
     inspector = inspect(bodies(), faulty, against="static", at=3, partition=(2, 2))
     assert [title for title, _ in titles(inspector)] == ["Faulty", "static", "Truth"]
-    ours, theirs, errors = inspector.view.value.tables()
+    distances, errors, ours, theirs = inspector.view.value.tables()
+    made = gsjepa.compare(faulty, bodies(), 3, (2, 2))
+    apart = float((made.direct.means - made.composed.means).norm(dim=1).mean())
+    assert [row.cells[:2] for row in distances.rows] == [("Faulty", pytest.approx(apart)), ("static", 0)]
     assert ours.rows[0].cells[3] == pytest.approx(10, abs=1e-3) and theirs.rows[0].cells[3] == 0
     assert len(errors.rows) == 7 and inspector.view.value.summary().startswith("static is")
 

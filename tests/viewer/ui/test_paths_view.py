@@ -4,7 +4,7 @@ import threading
 import numpy as np
 import psutil
 import pytest
-from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QPainter, QPicture
 from scipy.linalg import logm
 from scipy.spatial.transform import Rotation
@@ -13,6 +13,7 @@ import gsjepa
 from gsjepa.model.catalogue import checkpoint_path
 from gsviewer.inspection.palette import ramp
 from gsviewer.inspection.tables import number
+from gsviewer.inspection.views.paths.sweeps import ROUTES, SEQUENCE
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -35,9 +36,9 @@ def plot(qtbot, settle):
         strip, sweeps = window.panels["paths"].below, window.inspector.view.value.sweeps
         qtbot.mouseClick(strip.right, LEFT, pos=strip.right.tabRect(index).center())
         shown = (strip.routes, strip.sequence)[index]
-        qtbot.waitUntil(lambda: shown.widget is not None, timeout=60_000)
+        qtbot.waitUntil(lambda: not sweeps.missing((ROUTES, SEQUENCE)[index]), timeout=60_000)
         settle(window)
-        shown.redraw()
+        qtbot.waitUntil(lambda: not shown.pending)
         qtbot.wait(20)
         assert not sweeps.problem
         return shown
@@ -46,8 +47,7 @@ def plot(qtbot, settle):
 
 
 def click_data(qtbot, plot, x, y):
-    place = plot.widget.mapFromScene(plot.widget.getPlotItem().vb.mapViewToScene(QPointF(x, y)))
-    qtbot.mouseClick(plot.widget.viewport(), LEFT, pos=place)
+    qtbot.mouseClick(plot.widget.viewport(), LEFT, pos=plot.pixel_of(x, y))
 
 
 def test_the_table_the_tint_and_the_heat_map_point_to_a_planted_fault(
@@ -142,28 +142,55 @@ def test_a_run_is_followed_as_it_is_written(opened, bodies, tmp_path, qtbot, set
 
 
 def test_fine_tuning_sees_only_the_context_and_stops(opened, bodies, qtbot, settle):
-    window = opened(bodies(20), "default", at=15, partition=(2, 2))
+    window = opened(bodies(20), "default", at=3, partition=(2, 2))  # the least that is offered
     view, page = window.inspector.view.value, window.panels["paths"].below.training
     qtbot.mouseClick(page.start, LEFT)
     qtbot.waitUntil(lambda: bool(view.training.records or window.notice.isVisible()), timeout=120_000)
     assert not window.notice.isVisible(), window.notice.text.text()
     (child,) = (it for it in psutil.Process(os.getpid()).children() if "train" in it.cmdline())
     assert (
-        "--until=15" in child.cmdline()
-        and len(gsjepa.open(view.training.folder.with_suffix(".gstraj"))) == 16
+        "--until=3" in child.cmdline() and len(gsjepa.open(view.training.folder.with_suffix(".gstraj"))) == 4
     )
     qtbot.mouseClick(page.stop, LEFT)
     qtbot.waitUntil(lambda: not view.training.running, timeout=60_000)
     settle(window)
     assert not child.is_running() and not window.notice.isVisible()
     assert view.session.forecasting.outcome.value.request.model.run == view.training.folder is not None
+    for at, unfair in ((3, False), (2, True)):
+        view.session.forecasting.request.update(at=at)
+        assert ("no fair test" in view.summary()) == unfair
 
 
-def test_a_baseline_cannot_be_fine_tuned_and_says_so(opened, bodies, settle):
-    window = opened(bodies())
-    window.inspector.view.value.training.start()
+@pytest.mark.parametrize(
+    ("frames", "model", "at", "why"),
+    [(12, "static", 7, "baseline"), (2, "default", 1, "longer sequence"), (12, "default", 2, "3 or more")],
+)
+def test_fine_tuning_is_not_offered_where_it_cannot_run(opened, bodies, frames, model, at, why):
+    window = opened(bodies(frames), model, at=at)
+    start, training = window.panels["paths"].below.training.start, window.inspector.view.value.training
+    assert not start.isEnabled() and why in start.toolTip()
+    training.start()
+    assert why in window.notice.text.text() and not training.running
+
+
+def test_the_keys_reach_a_cell_of_the_heat_map(opened, bodies, faulty, plot, qtbot, settle):
+    window = opened(bodies(), faulty, at=3, partition=(1, 3))
+    (heat := plot(window, 0)).setFocus()
+    for key in ("Down", "Right", "Right", "Right", "Down", "Down", "Up", "Return"):  # the first one enters
+        qtbot.keyClick(heat, getattr(Qt.Key, f"Key_{key}"))
     settle(window)
-    assert "baseline" in window.notice.text.text() and not window.inspector.view.value.training.running
+    assert window.inspector.session.selection.value.group == 5
+    assert window.inspector.view.value.comparison.partition == (2, 2)
+
+
+def test_models_of_one_name_are_told_apart_and_named_in_full(opened, bodies, tmp_path, settle):
+    window, paths = opened(bodies()), [tmp_path / run / "best.safetensors" for run in ("one", "two")]
+    for path in paths:
+        path.parent.mkdir()
+        path.write_bytes(checkpoint_path("default").read_bytes())
+        window.inspector.session.forecasting.choose_model(str(path))
+    box = window.panels["paths"].controls.model
+    assert box.findText(str(paths[0])) >= 0 and str(paths[1]) in box.toolTip()
 
 
 def painted_labels(axis):

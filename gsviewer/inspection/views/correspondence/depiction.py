@@ -87,7 +87,8 @@ class Depiction:
         elif sieve.edges == "events":
             wanted &= of_event
         elif sieve.edges == "changed" and len(wanted) > _SMALL_PLAN:
-            wanted &= of_marked | findings.wrong
+            if not findings.uneventful:
+                wanted &= of_marked | findings.wrong
             most = min(most, _SMALL_PLAN)
         wanted &= self.in_groups[findings.starts]
         chosen = sampled(selected, most)

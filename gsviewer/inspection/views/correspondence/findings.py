@@ -22,6 +22,8 @@ Rows = NDArray[np.int64]
 Values = NDArray[np.floating]
 Mask = NDArray[np.bool_]
 
+BINS = 20  # of the histogram of dustbin mass
+
 
 @dataclass(frozen=True, eq=False)
 class Findings:
@@ -67,7 +69,7 @@ class Findings:
             places = np.stack([rows @ as_numpy(state.means) / rows.sum(1)[:, None] for rows, state in sides])
         places[0, kinds == BIRTH] = np.nan  # the slot that it fills is not drawn
         scores = None if lineage is None else score(match, lineage)
-        active = _both(state.active for state in states)
+        active = both(state.active for state in states)
         wrong, false = np.zeros(len(starts), bool), np.zeros(len(kinds), bool)
         if scores is not None:
             wrong = ~scores.correct.numpy() & active[starts]
@@ -80,12 +82,12 @@ class Findings:
             match,
             scores,
             offset,
-            means=_both(state.means for state in states),
-            valid=_both(state.valid for state in states),
+            means=both(state.means for state in states),
+            valid=both(state.valid for state in states),
             active=active,
-            dustbin=_both((match.unmatched_source, match.unmatched_target)),
+            dustbin=both((match.unmatched_source, match.unmatched_target)),
             event_of=event_of,
-            groups=groups_of(states),
+            groups=labels_of(states, "groups"),
             starts=starts,
             ends=ends,
             mass=edges.mass.numpy(),
@@ -97,7 +99,35 @@ class Findings:
             false=false,
             members=members,
             places=places,
+        ).digested()
+
+    def digested(self) -> "Findings":
+        """With what the window reads worked out, which must not happen on the GUI thread."""
+        _ = self.marking_order, self.event_groups, self.grouped, self.histogram, self.dustbin_by_group
+        return self
+
+    @cached_property
+    def bins(self) -> NDArray[np.int8]:
+        """(R,) each row's bar of the histogram, or -1."""
+        return np.where(self.active, np.minimum(self.dustbin * BINS, BINS - 1), -1).astype(np.int8)
+
+    @cached_property
+    def histogram(self) -> Rows:
+        """(2, BINS) how many rows of each state have that much dustbin mass."""
+        return np.stack(
+            [np.bincount(self.bins[self.span(side)] + 1, minlength=BINS + 1)[1:] for side in (0, 1)]
         )
+
+    @cached_property
+    def dustbin_by_group(self) -> tuple[Rows, Values]:
+        """The groups' labels (M,), and their dustbin mass in each state (2, M)."""
+        labels, binned = np.unique(self.groups), np.flatnonzero(self.dustbin)
+        cells = np.searchsorted(labels, self.groups[binned]) + len(labels) * (binned >= self.offset)
+        return labels, np.bincount(cells, self.dustbin[binned], 2 * len(labels)).reshape(2, -1)
+
+    @cached_property
+    def ids(self) -> Rows:
+        return labels_of((self.state(0), self.state(1)), "ids")
 
     @cached_property
     def by_confidence(self) -> Rows:
@@ -123,6 +153,11 @@ class Findings:
     @cached_property
     def grouped(self) -> bool:
         return bool((self.groups >= 0).any())
+
+    @property
+    def uneventful(self) -> bool:
+        """Nothing is there to stand out, so the rest need not recede."""
+        return not (len(self.kinds) or self.wrong.any())
 
     def state(self, side: int) -> "Gaussians":
         return self.match.target if side else self.match.source
@@ -159,11 +194,10 @@ class Findings:
         return mask
 
 
-def groups_of(states: "tuple[Gaussians, ...]") -> Rows:
-    return np.concatenate(
-        [np.full(len(state), -1) if state.groups is None else state.groups.cpu().numpy() for state in states]
-    )
+def labels_of(states: "tuple[Gaussians, ...]", name: str) -> Rows:
+    """Their `ids` or `groups`, or -1."""
+    return both(np.full(len(it), -1) if getattr(it, name) is None else getattr(it, name) for it in states)
 
 
-def _both(columns: Any) -> NDArray[Any]:
-    return np.concatenate([column.detach().cpu().numpy() for column in columns])
+def both(columns: Any) -> NDArray[Any]:
+    return np.concatenate([as_numpy(column, None) for column in columns])

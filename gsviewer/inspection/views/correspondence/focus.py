@@ -36,7 +36,7 @@ class Focus:
 
     @classmethod
     def on_many(cls, findings: Findings, rows: Rows, label: str) -> "Focus":
-        rows = np.unique(rows)
+        rows = np.flatnonzero(findings.flagged(rows))  # sorted, far sooner than by `np.unique`
         return cls(rows, rows, _edges(findings, rows), label=label)
 
     @classmethod
@@ -56,12 +56,11 @@ class Focus:
     def extent(self, findings: Findings) -> tuple[Values, Values]:
         """Means and scales that frame it with some neighbours."""
         means, scales = findings.means[self.rows], _ROOM * np.abs(findings.column("scales", self.rows))
-        offsets = findings.means - means[0]
-        apart = np.einsum("ij,ij->i", offsets, offsets)[findings.valid]
-        rank = min(_COMPANY, len(apart) - 1)
-        spacing = np.sqrt(np.partition(apart, rank)[rank])
         # Where Gaussians lie far apart for their size, it backs off, but not until they are specks.
-        return means, np.maximum(scales, min(spacing / 2, 3 * scales.max()))
+        farthest = 6 * scales.max()
+        slab = np.flatnonzero(np.abs(findings.means[:, 0] - means[0, 0]) <= farthest)
+        apart = np.sort(np.linalg.norm(findings.means[slab[findings.valid[slab]]] - means[0], axis=1))
+        return means, np.maximum(scales, apart[_COMPANY:].min(initial=farthest) / 2)
 
 
 def _edges(findings: Findings, rows: Rows) -> Rows:

@@ -25,13 +25,10 @@ def selection_overlays(depiction: Depiction, sides: tuple[int, ...]) -> list[Ove
     if focus.close:
         absent = focus.rows[~(here & findings.active[focus.rows])][:_MOST_NAMED]
         return [Lines(*_outlines(depiction, absent), rgb(theme.text), 0.35, 1.0)] if len(absent) else []
-    places = depiction.positions(focus.rows[here])
+    if (count := here.sum()) > _MOST_RINGS:
+        return []
     ring = Sign("", "ring", theme.text, theme.text, "")
-    return (
-        markers(depiction, places, ring, 22 if len(places) <= _MOST_NAMED else 10)
-        if len(places) <= _MOST_RINGS
-        else []
-    )
+    return markers(depiction, depiction.positions(focus.rows[here]), ring, 22 if count <= _MOST_NAMED else 10)
 
 
 def selection_captions(depiction: Depiction, sides: tuple[int, ...]) -> list[Caption]:

@@ -12,7 +12,7 @@ from gsjepa.progress import Progress
 from gsviewer.inspection.following import origins
 from gsviewer.inspection.opening import Opened
 from gsviewer.inspection.views.correspondence.choices import Matcher
-from gsviewer.inspection.views.correspondence.findings import Findings, Mask, Rows, Values, groups_of
+from gsviewer.inspection.views.correspondence.findings import Findings, Mask, Rows, Values, labels_of
 from gsviewer.inspection.views.correspondence.states import Pair, lineage_of, recorded
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ class Matches:
         for side, state in enumerate(findings.pair):
             if state.frame is not None and findings.state(side).groups is None:
                 labelled = self.opened.follower.labelled(state.frame, reference, progress)
-                groups[findings.span(side)] = groups_of((labelled,))
+                groups[findings.span(side)] = labels_of((labelled,), "groups")
         # A row that tracking has lost, or a file's, takes the group at the other end of its edge.
         plan = findings.match.plan
         for side, partners in enumerate((origins(plan.T), origins(plan))):
@@ -70,7 +70,7 @@ class Matches:
             _fill_from_neighbours(
                 own, findings.means[findings.span(side)], findings.active[findings.span(side)]
             )
-        return replace(findings, groups=groups)
+        return replace(findings, groups=groups).digested()
 
 
 def _fill_from_neighbours(groups: Rows, means: Values, active: Mask) -> None:

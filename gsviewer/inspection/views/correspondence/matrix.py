@@ -1,5 +1,6 @@
-"""The plan as a matrix: by groups, then by runs of Gaussians, then one by one."""
+"""The plan as a matrix: by runs of groups, by groups, by runs of Gaussians, then one by one."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -61,34 +62,38 @@ class Matrix:
     window: Window
     cuts: tuple[Rows, Rows]  # the ranks at which each axis's cells start, and the end
     mass: Values
-    by_group: bool
+    by_groups: tuple[bool, bool]  # whether each axis is cut where groups end
 
     @classmethod
     def of(cls, ranking: Ranking, window: Window | None = None) -> "Matrix":
         findings, window = ranking.findings, window or ranking.whole
-        borders = [np.flatnonzero(np.diff(findings.groups[rows])) + 1 for rows in ranking.rows]
-        large = max(stop - start for start, stop in window) > SIDE
-        by_group = bool(window == ranking.whole and large and any(map(len, borders)))
+        groups = [
+            findings.groups[rows[slice(*span)]] for rows, span in zip(ranking.rows, window, strict=True)
+        ]
+        down, across = (max(map(len, groups)) > SIDE and bool(np.diff(own).any()) for own in groups)
+        by_groups = (down, across)
+        # Both axes take the same runs of groups, so that a group meets itself on the diagonal.
+        labels = np.union1d(
+            *(own if grouped else own[:0] for own, grouped in zip(groups, by_groups, strict=True))
+        )
+        firsts = labels[:: max(math.ceil(len(labels) / SIDE), 1)]
         cuts = [
-            np.unique([start, *own, stop] if by_group else np.linspace(start, stop, SIDE + 1).astype(int))
-            for (start, stop), own in zip(window, borders, strict=True)
+            np.union1d(start + np.searchsorted(own, firsts), stop)
+            if grouped
+            else np.unique(np.linspace(start, stop, SIDE + 1).astype(int))
+            for (start, stop), own, grouped in zip(window, groups, by_groups, strict=True)
         ]
         cells = np.full(len(findings.means), -1)
         mass = np.zeros((len(cuts[0]), len(cuts[1])))
         for side, (start, stop) in enumerate(window):
-            rows, index = (
-                ranking.rows[side][start:stop],
-                np.repeat(np.arange(len(cuts[side]) - 1), np.diff(cuts[side])),
-            )
-            cells[rows] = index
-            (mass.T if side else mass)[:-1, -1] = np.bincount(
-                index, findings.dustbin[rows], len(cuts[side]) - 1
-            )
-        down, across = cells[findings.starts], cells[findings.ends]
-        inside = (down >= 0) & (across >= 0)
-        flat = down[inside] * mass.shape[1] + across[inside]
+            rows, count = ranking.rows[side][start:stop], len(cuts[side]) - 1
+            cells[rows] = index = np.repeat(np.arange(count), np.diff(cuts[side]))
+            (mass.T if side else mass)[:-1, -1] = np.bincount(index, findings.dustbin[rows], count)
+        starts, ends = cells[findings.starts], cells[findings.ends]
+        inside = (starts >= 0) & (ends >= 0)
+        flat = starts[inside] * mass.shape[1] + ends[inside]
         mass += np.bincount(flat, findings.mass[inside], mass.size).reshape(mass.shape)
-        return cls(ranking, window, (cuts[0], cuts[1]), mass, by_group)
+        return cls(ranking, window, (cuts[0], cuts[1]), mass, by_groups)
 
     @property
     def single(self) -> bool:
@@ -108,15 +113,12 @@ class Matrix:
 
     def cells_of(self, side: int, rows: Rows) -> Rows:
         """Those along an axis that hold any of `rows`."""
-        ranks = self.ranking.ranks[rows[(rows >= self.ranking.findings.offset) == side]]
-        ranks = ranks[(ranks >= self.window[side][0]) & (ranks < self.window[side][1])]
-        return np.unique(np.searchsorted(self.cuts[side], ranks, "right") - 1)
+        cuts, chosen = self.cuts[side], self.ranking.findings.flagged(rows)
+        return np.flatnonzero(np.logical_or.reduceat(chosen[self.ranking.rows[side][: cuts[-1]]], cuts[:-1]))
 
     def holds(self, rows: Rows) -> bool:
-        ranks, spans = (
-            self.ranking.ranks[rows],
-            np.array(self.window)[(rows >= self.ranking.findings.offset).astype(int)],
-        )
+        ranks = self.ranking.ranks[rows]
+        spans = np.array(self.window)[(rows >= self.ranking.findings.offset).astype(int)]
         return bool(((spans[:, 0] <= ranks) & (ranks < spans[:, 1])).all())
 
     def table(self) -> Table:
@@ -128,15 +130,17 @@ class Matrix:
         return Table("Plan matrix", tuple(Column(name, "") for name in ("From", "To", "Mass")), tuple(rows))
 
     def groups(self, side: int) -> Rows:
-        """The group at the start of each cell."""
-        return self.ranking.findings.groups[self.ranking.rows[side][self.cuts[side][:-1]]]
+        """(2, cells) the first and the last group in each cell."""
+        cuts = self.cuts[side]
+        return self.ranking.findings.groups[self.ranking.rows[side][[cuts[:-1], cuts[1:] - 1]]]
 
     def name(self, side: int, cell: int) -> str:
         rows, findings = self.rows_in(side, cell), self.ranking.findings
         if len(rows) == 1:
             return f"row {findings.locate(int(rows[0]))[1]}"
-        if self.by_group and len(rows):
-            return f"group {findings.groups[rows[0]]}"
+        if self.by_groups[side] and len(rows):
+            first, last = ("none" if label < 0 else label for label in findings.groups[rows[[0, -1]]])
+            return f"group {first}" if first == last else f"groups {first} to {last}"
         return f"{len(rows):,} Gaussians" if len(rows) else "dustbin"
 
     def opened(self, down: int, across: int) -> Window:

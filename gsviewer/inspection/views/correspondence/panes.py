@@ -24,7 +24,7 @@ from gsviewer.inspection.views.correspondence.signs import (
     WRONG,
 )
 from gsviewer.inspection.views.correspondence.states import State
-from gsviewer.inspection.views.correspondence.tints import fades, spared, tints
+from gsviewer.inspection.views.correspondence.tints import close_up, spared, tints
 
 if TYPE_CHECKING:
     from gsjepa import Gaussians
@@ -74,8 +74,8 @@ def _content(
         sides = (0,)  # the target would hide what happens
     body = depiction.bodies.of(sides, morph, depiction.shifts)
     mixed = len(sides) > 1 and not depiction.shifts.any()
+    body, weights = close_up(depiction, focus, body) if focus and focus.close else (body, None)
     chosen = np.flatnonzero(findings.flagged(focus.rows)[body.rows]) if focus else None
-    weights = fades(depiction, body)
     if weights is not None and mixed:
         weights[(weights == 1) & (body.rows < findings.offset)] = 0  # outlined, or it would hide its children
     places = [depiction.places(side, 0 if side else morph) for side in sides]
@@ -95,7 +95,7 @@ def _content(
     return Content(
         _solid(body, chosen) if depiction.close and not morph else body.gaussians,
         frame,
-        past=_past(findings, frame) if needs.past and sides == (1,) else (),
+        past=_past(findings, body, frame) if needs.past and sides == (1,) else (),
         columns={DUSTBIN: lambda: findings.dustbin[body.rows]},
         overlays=tuple(overlays),
         colors=colours,
@@ -117,10 +117,11 @@ def _solid(body: Body, chosen: Rows | None) -> "Gaussians":
     return body.gaussians.replace(opacities=opacities)
 
 
-def _past(findings: Findings, frame: int) -> tuple[Moment, ...]:
+def _past(findings: Findings, body: Body, frame: int) -> tuple[Moment, ...]:
     start, end = (state.frame for state in findings.pair)
     gap = 1 if start is None or end is None else max(abs(end - start), 1)
-    return (Moment.of(frame - gap, findings.state(0), origins(findings.match.plan)),)
+    rows = origins(findings.match.plan)[body.rows - findings.offset]
+    return (Moment.of(frame - gap, findings.state(0), rows),)
 
 
 def _legends(depiction: Depiction, mixed: bool) -> tuple[Legend, ...]:

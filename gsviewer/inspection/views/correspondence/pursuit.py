@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from psygnal import Signal
 
 from gsjepa.errors import InputError
+from gsviewer.inspection.jobs import CANCELLED
 from gsviewer.inspection.observable import Observable
 from gsviewer.inspection.session import Session
 from gsviewer.inspection.views.correspondence.choices import Matcher, Pairing, Stress
@@ -35,14 +36,14 @@ class Pursuit:
         self._session = session
         self._lane, self._grouping = session.jobs.lane("match"), session.jobs.lane("match-groups")
         self._asked: tuple[Pair, Matcher] | None = None
-        self._ungrouped = False  # and no search for groups has begun
+        self._ungrouped = False  # the states lack groups, and none have been found yet
         self._running = False
         for state in (self.pairing, self.matcher, self.stress, session.frame, session.forecasting.outcome):
             state.changed.connect(self._refresh)
 
     def reset(self) -> None:
         """For a new scene. The matcher stays."""
-        self.matches = self.pair = self.findings = None
+        self.matches = self.pair = self.findings = self._asked = None
         self.pairing.set(Pairing())
         self.stress.set(None)
         self.found.emit()
@@ -51,7 +52,10 @@ class Pursuit:
         assert self._session.opened.value
         self.matches = self.matches or Matches(self._session.opened.value)
         self._running = True
-        self.retry()
+        if self.problem or self.waiting:
+            self.retry()
+        else:
+            self._refresh()
 
     def stop(self) -> None:
         if self._running:
@@ -88,10 +92,9 @@ class Pursuit:
 
     def find_groups(self) -> None:
         """Tracking costs more than the match, so groups are looked for only when something shows them."""
-        if self._ungrouped and self.findings and self.matches and not self.waiting:
-            self._ungrouped = False
+        if self._ungrouped and self.findings and self.matches and not (self.waiting or self._grouping.busy):
             work = partial(self.matches.grouped, self.findings, self._session.forecasting.request.value.at)
-            self._grouping.submit(work, self._show, lambda problem: None, "Finding motion groups")
+            self._grouping.submit(work, self._show_groups, self._miss_groups, "Finding motion groups")
 
     def _comparison(self) -> "Comparison | None":
         outcome = self._session.forecasting.outcome.value
@@ -135,6 +138,14 @@ class Pursuit:
         self._ungrouped = any(findings.state(side).groups is None for side in (0, 1))
         self._show(findings)
 
+    def _show_groups(self, findings: Findings) -> None:
+        self._ungrouped = False
+        self._show(findings)
+
+    def _miss_groups(self, problem: str) -> None:
+        if problem != CANCELLED:
+            self._session.complain(f"No motion groups were found. {problem}")
+
     def _show(self, findings: Findings) -> None:
         self.findings, self.waiting = findings, False
         self.found.emit()
@@ -142,6 +153,7 @@ class Pursuit:
     def _fail(self, problem: str, pair: Pair | None) -> None:
         """With no problem, it waits for the forecast."""
         self._lane.cancel()
+        self._grouping.cancel()
         self._asked = self._asked if pair else None
         self.pair, self.findings, self.problem, self.waiting = pair, None, problem, not problem
         self.found.emit()

@@ -8,7 +8,7 @@ import numpy as np
 from gsviewer.inspection.choices import Selection
 from gsviewer.inspection.observable import Observable
 from gsviewer.inspection.session import Session
-from gsviewer.inspection.views.correspondence.findings import Findings, Rows
+from gsviewer.inspection.views.correspondence.findings import BINS, Findings, Rows
 from gsviewer.inspection.views.correspondence.focus import Focus
 from gsviewer.inspection.views.correspondence.lineage import Node
 from gsviewer.inspection.views.correspondence.sight import revealing
@@ -20,8 +20,10 @@ class Selecting:
         self.focus: Observable[Focus | None] = Observable(None)
         self.fly: Callable[[Orbit], None] = session.orbit.set  # a window makes it a flight
         self.overview: Orbit | None = None  # where the camera was before the first close-up
+        self._returning: Orbit | None = None  # that place, while the camera flies back to it
         self._session = session
         self._findings: Findings | None = None
+        session.moving.changed.connect(self._land)
         self._awaited: Callable[[Findings], bool] | None = None  # selects in the match it waits for
 
     def adopt(self, findings: Findings | None) -> None:
@@ -46,10 +48,11 @@ class Selecting:
         self._return()
         self.focus.set(Focus.on_many(self._findings, rows, label))
 
-    def dustbin_range(self, low: float, high: float) -> None:
+    def dustbin_range(self, first: int, last: int) -> None:
+        """The rows in these bars of the histogram."""
         if findings := self._findings:
-            rows = np.flatnonzero(findings.active & (findings.dustbin >= low) & (findings.dustbin <= high))
-            self.many(rows, f"Dustbin mass {low:.2f} to {high:.2f}")
+            rows = np.flatnonzero((findings.bins >= first) & (findings.bins <= last))
+            self.many(rows, f"Dustbin mass {first / BINS:.2f} to {(last + 1) / BINS:.2f}")
 
     def nothing(self) -> None:
         self._awaited = None
@@ -116,13 +119,18 @@ class Selecting:
     def _visit(self, focus: Focus) -> None:
         assert self._findings
         orbit = self._session.orbit.value
-        self.overview = self.overview or orbit
+        self.overview = self.overview or self._returning or orbit
         self.focus.set(focus)
         axes = self._findings.axes(focus.rows)
         framed = orbit.framed(*focus.extent(self._findings), bulk=False)
         self.fly(revealing(framed, focus.gaps(self._findings), axes @ axes.mT))
 
+    def _land(self) -> None:
+        if not self._session.moving.value:
+            self._returning = None
+
     def _return(self) -> None:
-        overview, self.overview = self.overview, None
-        if overview:
-            self.fly(replace(overview, up=self._session.orbit.value.up))
+        if self.overview:
+            overview, self.overview = replace(self.overview, up=self._session.orbit.value.up), None
+            self.fly(overview)
+            self._returning = overview if self._session.moving.value else None

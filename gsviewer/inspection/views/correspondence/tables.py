@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from gsviewer.inspection.tables import GROUP, Column, Row, Table
-from gsviewer.inspection.views.correspondence.findings import Findings
+from gsviewer.inspection.tables import GROUP, Column, Row, Table, number
+from gsviewer.inspection.views.correspondence.findings import BINS, Findings
 from gsviewer.inspection.views.correspondence.focus import Focus
 from gsviewer.inspection.views.correspondence.listing import rows_text
 from gsviewer.inspection.views.correspondence.signs import KINDS
@@ -15,7 +15,6 @@ COST = (
     "The weighted terms of the cost (eq. 60); lower is more alike. They are in nats under the default "
     "preset, and in the scene's units under the paper's. Click another edge for its cost."
 )
-BINS = 20  # of the histogram
 
 _MOST_EDGES = 50
 _EDGE = (
@@ -27,6 +26,14 @@ _EDGE = (
 
 def counts(findings: Findings) -> list[int]:
     return np.bincount(findings.kinds, minlength=len(KINDS)).tolist()
+
+
+def overview(findings: Findings, method: str) -> str:
+    fixed = findings.persistent
+    by = "row number" if method == "index" else "identity" if fixed.all() else "identity and transport"
+    before, after = findings.histogram.sum(1).tolist()
+    text = f"{before:,} Gaussians became {after:,}, matched by {by if fixed.any() else 'transport'}."
+    return f"{text} Lineage mass {number(findings.scores.lineage_mass)}." if findings.scores else text
 
 
 def event_table(findings: Findings) -> Table:
@@ -51,19 +58,11 @@ def mass_table(findings: Findings) -> Table:
 
 
 def dustbin_table(findings: Findings) -> Table:
-    labels, index = np.unique(findings.groups, return_inverse=True)
-    sides = [
-        np.bincount(index[span], findings.dustbin[span], len(labels)) for span in map(findings.span, (0, 1))
-    ]
+    (labels, masses), rest = findings.dustbin_by_group, "none" if findings.grouped else "all"
+    order = np.argsort(-masses.sum(0), kind="stable")
     rows = tuple(
-        Row(
-            (label if label >= 0 else "none" if findings.grouped else "all", lost, gained),
-            label if label >= 0 else None,
-        )
-        for label, lost, gained in sorted(
-            zip(labels.tolist(), *(side.round(3).tolist() for side in sides), strict=True),
-            key=lambda row: -sum(row[1:]),
-        )
+        Row((label, *mass), label) if label >= 0 else Row((rest, *mass))
+        for label, mass in zip(labels[order].tolist(), masses.T[order].round(3).tolist(), strict=True)
     )
     columns = (
         GROUP,
@@ -75,7 +74,7 @@ def dustbin_table(findings: Findings) -> Table:
 
 def headline(findings: Findings, focus: Focus) -> str:
     if focus.label:
-        sources = int((focus.rows < findings.offset).sum())
+        sources = int(np.searchsorted(focus.rows, findings.offset))
         first, second = (state.title for state in findings.pair)
         return f"{focus.label}: {sources:,} in {first}, {len(focus.rows) - sources:,} in {second}"
     kind = "" if focus.event is None else KINDS[findings.kinds[focus.event]].name
@@ -127,14 +126,7 @@ def cost_text(findings: Findings, focus: Focus, line: int) -> str:
 
 
 def histogram_table(findings: Findings) -> Table:
-    bins = np.minimum(findings.dustbin * BINS, BINS - 1).astype(int)
-    sides = (
-        np.bincount(bins[span][findings.active[span]], minlength=BINS).tolist()
-        for span in map(findings.span, (0, 1))
-    )
-    rows = (
-        Row((place / BINS, (place + 1) / BINS, *sizes))
-        for place, sizes in enumerate(zip(*sides, strict=True))
-    )
+    bars = enumerate(findings.histogram.T.tolist())
+    rows = (Row((place / BINS, (place + 1) / BINS, *sizes)) for place, sizes in bars)
     names = ("From mass", "To mass", *(state.title for state in findings.pair))
     return Table("Dustbin mass", tuple(Column(name, "") for name in names), tuple(rows))

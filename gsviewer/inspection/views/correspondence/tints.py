@@ -7,14 +7,17 @@ from gsviewer.inspection.palette import Theme, rgb
 from gsviewer.inspection.views.correspondence.bodies import Body
 from gsviewer.inspection.views.correspondence.depiction import Depiction
 from gsviewer.inspection.views.correspondence.findings import Mask
+from gsviewer.inspection.views.correspondence.focus import Focus
 from gsviewer.inspection.views.correspondence.signs import AFTER, BEFORE, KINDS
 from gsviewer.rendering.arrays import as_numpy
 
 Floats = NDArray[np.float32]
 
 _LUMA = np.array([0.3, 0.59, 0.11], np.float32)
-_SATURATION, _CONTRAST = 0.22, 0.36  # what an unchanged Gaussian keeps of each
-_NEAR_CONTRAST = 0.8  # in a close-up, where they are faded as well
+# The saturation and the contrast that an unchanged Gaussian keeps:
+_AMONG_EVENTS = (0.22, 0.36)
+_CLOSE_UP = (0.22, 0.8)  # where it is faded as well
+_UNEVENTFUL = (1.0, 0.85)
 UNMATCHED = 0.01  # the least dustbin mass that is coloured
 _GHOST = 0.24  # the weight of the nearest neighbours in a close-up
 _NEIGHBOURS = 24
@@ -27,19 +30,21 @@ def kind_colours(theme: Theme) -> Floats:
 def tints(depiction: Depiction, body: Body, *, by_state: bool) -> Floats:
     """(N, 3). With `by_state`, unchanged Gaussians tell which state they are of."""
     findings, focus, theme = depiction.findings, depiction.focus, depiction.look.theme
-    colours = _receded(body, theme, _NEAR_CONTRAST if depiction.close else _CONTRAST).copy()
+    plain = findings.uneventful and not (focus or by_state or depiction.dustbin)
+    kept = _CLOSE_UP if depiction.close else _UNEVENTFUL if plain else _AMONG_EVENTS
+    colours = _receded(body, theme, *kept).copy()
     if by_state:
         hues = np.array([rgb(sign.colour(theme)) for sign in (BEFORE, AFTER)], np.float32)
-        colours = 0.55 * colours + 0.45 * hues[(body.rows >= findings.offset).astype(int)]
+        colours *= 0.55
+        colours += (0.45 * hues).take(body.rows >= findings.offset, axis=0)
     events = findings.event_of[body.rows]
     if not (depiction.close or depiction.dustbin):
         changed = np.flatnonzero(depiction.passes[events])
         colours[changed] = kind_colours(theme)[findings.kinds[events[changed]]]
     if focus:
-        chosen = findings.flagged(focus.rows)[body.rows]
-        colours[chosen] = rgb(theme.text)
+        colours[np.flatnonzero(findings.flagged(focus.rows)[body.rows])] = rgb(theme.text)
         if focus.event is not None:
-            colours[events == focus.event] = kind_colours(theme)[findings.kinds[focus.event]]
+            colours[np.flatnonzero(events == focus.event)] = kind_colours(theme)[findings.kinds[focus.event]]
     return colours
 
 
@@ -50,35 +55,35 @@ def spared(depiction: Depiction, body: Body) -> Mask:
     return (rows | (findings.dustbin < UNMATCHED) if depiction.dustbin else rows)[body.rows]
 
 
-def fades(depiction: Depiction, body: Body) -> Floats | None:
-    """(N,) for a close-up: the selection is solid, its neighbours are ghosts, and the rest is gone."""
-    if not (depiction.focus and depiction.close):
-        return None
-    sight = depiction.sight
-    offsets = as_numpy(body.gaussians.means, None) - np.array(sight.centre, np.float32)
-    apart = np.nan_to_num(np.einsum("ij,ij->i", offsets, offsets), nan=np.inf)
-    middle = depiction.positions(depiction.focus.rows).mean(0)
-    extent = np.linalg.norm(depiction.positions(depiction.focus.rows) - middle, axis=1).max()
-    size = np.abs(depiction.findings.column("scales", depiction.focus.rows)).max()
+def close_up(depiction: Depiction, focus: Focus, body: Body) -> tuple[Body, Floats]:
+    """The selection is solid, its neighbours are ghosts, and the rest is gone. With the weights (N,)."""
+    sight, means = depiction.sight, as_numpy(body.gaussians.means, None)
+    places = depiction.positions(focus.rows)
+    extent = np.linalg.norm(places - places.mean(0), axis=1).max()
+    size = np.abs(depiction.findings.column("scales", focus.rows)).max()
+    slab = np.flatnonzero(np.abs(means[:, 0] - sight.centre[0]) < 2 * sight.radius)
+    offsets = means.take(slab, axis=0) - np.array(sight.centre, means.dtype)
+    apart = np.sqrt(np.einsum("ij,ij->i", offsets, offsets)) / sight.radius
     # From afar the whole sight is kept, so that a flight passes through the scene and not through a void.
-    afar = sight.radius > 3 * (extent + 4 * size)
-    nearest = np.partition(apart, _NEIGHBOURS)[_NEIGHBOURS] if len(apart) > _NEIGHBOURS else np.inf
-    reach = (
-        (1.5 * sight.radius) ** 2
-        if afar
-        else np.clip(nearest, (0.6 * sight.radius) ** 2, (2 * sight.radius) ** 2)
-    )
-    weights = np.where(apart < reach, np.float32(_GHOST), np.float32(0))
-    weights[depiction.findings.flagged(depiction.focus.rows)[body.rows]] = 1
-    return weights
+    if sight.radius > 3 * (extent + 4 * size):
+        reach = 1.5
+    else:
+        reach = max(np.sort(apart[apart < 2])[_NEIGHBOURS:].min(initial=2), 0.6)
+    weights = np.zeros(len(means), np.float32)
+    weights[slab[apart < reach]] = _GHOST
+    weights[depiction.findings.flagged(focus.rows)[body.rows]] = 1
+    # A few Gaussians are far quicker to colour and draw on their own.
+    kept = np.flatnonzero(weights > 0)
+    return (body[kept], weights[kept]) if 0 < len(kept) < len(means) // 2 else (body, weights)
 
 
-def _receded(body: Body, theme: Theme, contrast: float) -> Floats:
-    key = (theme, contrast)
+def _receded(body: Body, theme: Theme, saturation: float, contrast: float) -> Floats:
+    key = (theme, saturation, contrast)
     if key not in body.receded:
-        own = as_numpy(body.gaussians.colors, np.float32).clip(0, 1)
-        grey = (own * _LUMA).sum(1, keepdims=True)
+        mixing = contrast * (saturation * np.eye(3) + (1 - saturation) * _LUMA[:, None])
+        colours = as_numpy(body.gaussians.colors, np.float32).clip(0, 1) @ mixing.astype(np.float32)
         # Never quite the canvas's own colour, so that black and white things keep their shape on either.
-        floor = np.array(rgb(theme.canvas), np.float32) * (0.9 - contrast) + 0.1 * (theme.name == "dark")
-        body.receded[key] = contrast * (grey + _SATURATION * (own - grey)) + floor
+        for channel, canvas in zip(colours.T, rgb(theme.canvas), strict=True):
+            channel += canvas * (0.9 - contrast) + 0.1 * (theme.name == "dark")
+        body.receded[key] = colours
     return body.receded[key]

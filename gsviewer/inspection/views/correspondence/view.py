@@ -11,7 +11,7 @@ from gsviewer.inspection.jobs import CANCELLED
 from gsviewer.inspection.observable import Observable
 from gsviewer.inspection.panes import Pane
 from gsviewer.inspection.session import Session
-from gsviewer.inspection.tables import Table, number
+from gsviewer.inspection.tables import Table
 from gsviewer.inspection.views.correspondence import offers, saving, tables
 from gsviewer.inspection.views.correspondence.bodies import Bodies
 from gsviewer.inspection.views.correspondence.census import Census
@@ -67,8 +67,9 @@ class CorrespondenceView(View):
         self.pursuit.found.connect(self._adopt)
         for signal in (self.pursuit.changed, self.arrangement.changed, self.selecting.focus.changed):
             signal.connect(self._announce)
-        for state in (self.sieve, self.order, self.groups_shown, session.look, session.selection):
+        for state in (self.sieve, self.groups_shown, session.look, session.selection):
             state.changed.connect(self._relist)
+        self.order.changed.connect(self._sort)
         session.orbit.changed.connect(self._follow_camera)
 
     def adopt(self, options: Options) -> None:
@@ -89,6 +90,8 @@ class CorrespondenceView(View):
             self.selecting.expect((selection.frame, selection.row), visit=False)
             session.selection.set(Selection())
         self.pursuit.start()
+        if not self.pursuit.waiting:  # the match from the last visit still stands
+            self._adopt()
 
     def leave(self) -> None:
         if self.shown:
@@ -130,9 +133,7 @@ class CorrespondenceView(View):
     def summary(self) -> str:
         if not (findings := self.findings):
             return self.pursuit.problem or "Matching…"
-        sizes = (f"{int(findings.active[findings.span(side)].sum()):,}" for side in (0, 1))
-        text = f"{' Gaussians became '.join(sizes)}, matched by {self.pursuit.matcher.value.method}."
-        return f"{text} Lineage mass {number(findings.scores.lineage_mass)}." if findings.scores else text
+        return tables.overview(findings, self.pursuit.matcher.value.method)
 
     def problem(self) -> str:
         return self.pursuit.problem
@@ -225,12 +226,17 @@ class CorrespondenceView(View):
         by_group = look.colour_by == GROUP or group is not None or look.hidden or look.isolated is not None
         if self.shown and (by_group or self.groups_shown.value):
             self.pursuit.find_groups()
-        filters = (self.sieve.value, self.order.value, look.hidden, look.isolated, group)
+        filters = (self.sieve.value, look.hidden, look.isolated, group)
         if filters != self._listed_by:
-            self._listed_by, findings = filters, self.findings
-            self.events = listed(findings, *filters[:2], look, group) if findings else self.events[:0]
-            self.relisted.emit()
+            self._listed_by = filters
+            self._sort()
             self._announce()
+
+    def _sort(self) -> None:
+        session, findings = self.session, self.findings
+        chosen = (self.sieve.value, self.order.value, session.look.value, session.selection.value.group)
+        self.events = listed(findings, *chosen) if findings else self.events[:0]
+        self.relisted.emit()
 
     def _follow_camera(self) -> None:
         sight = Sight.of(self.session.orbit.value)

@@ -67,9 +67,7 @@ class HeatMap:
 def error_chart(contenders: Sequence[Contender], group: int | None, theme: Theme) -> Chart:
     first = contenders[0]
     if not any(step.fde for step in first.comparison.steps):
-        return Chart(
-            _HORIZON, empty="There is no truth on this route. Shorten it, or choose an earlier context frame."
-        )
+        return Chart(_HORIZON, empty=f"Nothing on this route has a score. {first.remedy}")
     curves, steps = [], first.comparison.steps
     for it in contenders:
         for route in it.routes:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from gsjepa.errors import InputError
-from gsviewer.inspection.forecasting import Outcome
+from gsviewer.inspection.forecasting import Outcome, Request
 from gsviewer.inspection.palette import DARK, Theme
 
 if TYPE_CHECKING:
@@ -52,21 +52,35 @@ class Contender:
     comparison: "Comparison"
     step: "Endpoint"
     routes: "tuple[Route, ...]"  # a saved forecast may have only one
+    remedy: str  # for a cut that has no score
 
 
-def contenders(outcome: Outcome | None, frame: int) -> tuple[Contender, ...]:
-    """At the cut that ends on `frame`, or else at the route's end."""
+def contenders(outcome: Outcome | None, frame: int, length: int) -> tuple[Contender, ...]:
+    """At the cut that ends on `frame`, or else at the route's end. The scene has `length` frames."""
     if not outcome or not outcome.comparison:
         return ()
     from gsjepa.forecast.saved import routes_of
 
     request, ours = outcome.request, outcome.comparison
-    horizon = next((step for step in ours.steps if step.frame == frame), ours).horizon
+    cut = next((place for place, step in enumerate(ours.steps) if step.frame == frame), -1)
     names = ["saved" if request.saved else request.model.title, request.rival.title if request.rival else ""]
     if request.rival and names[0] == names[1]:
         names = [f"{names[0]} (1)", f"{names[1]} (2)"]
     return tuple(
-        Contender(name, each, next(step for step in each.steps if step.horizon == horizon), routes_of(each))
+        Contender(name, each, each.steps[cut], routes_of(each), _remedy(request, ours.steps[cut], length))
         for name, each in zip(names, (ours, outcome.rival), strict=True)
         if each
     )
+
+
+def _remedy(request: Request, step: "Endpoint", length: int) -> str:
+    """Only what can be done with this scene."""
+    if request.saved:
+        return "Check --at and --partition against the scene."
+    if step.frame < length:
+        return "Choose another route or context frame."
+    if request.at < length - 1:
+        return f"Shorten the route to end by frame {length - 1}."
+    if length > 2:
+        return "Choose an earlier context frame."
+    return "A score takes a third frame, so open a longer sequence. Correspondence compares two frames."

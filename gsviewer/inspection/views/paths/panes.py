@@ -90,4 +90,4 @@ def _seen(it: Contender, frame: int) -> str:
 
 
 def _no_truth(it: Contender) -> str:
-    return f"{it.step.note}\n\nShorten the route, or choose an earlier context frame."
+    return f"{it.step.note}\n\n{it.remedy}"

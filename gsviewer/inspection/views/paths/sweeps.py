@@ -10,6 +10,7 @@ from gsjepa.forecast.route_sets import alternatives
 from gsjepa.forecast.routes import Partition, default_context
 from gsjepa.progress import Progress
 from gsviewer.inspection.forecasting import Request
+from gsviewer.inspection.models import Model
 from gsviewer.inspection.opening import Opened
 from gsviewer.inspection.session import Session
 
@@ -29,13 +30,17 @@ class Sweeps:
         self._session = session
         self._wanted: set[str] = set()
         self._samples: dict[Key, Sample | None] = {}  # None where there can be no forecast
-        self._owner: object = None
+        self._model: Model | None = None  # whose samples they are
         session.forecasting.outcome.changed.connect(self._follow_outcome)
 
     def want(self, sweep: str, wanted: bool) -> None:
         """Nothing is computed unless somebody is looking."""
         self._wanted = self._wanted | {sweep} if wanted else self._wanted - {sweep}
         self._continue()
+
+    def forget(self) -> None:
+        """For a new scene."""
+        self._samples = {}
 
     def resume(self) -> None:
         self.problem = ""
@@ -75,20 +80,16 @@ class Sweeps:
         if self._request and outcome and outcome.comparison:
             from gsjepa.forecast.sweeps import Sample
 
-            if (owner := (self._session.opened.value, outcome.request.model)) != self._owner:
-                self._owner, self._samples = owner, {}
+            if outcome.request.model is not self._model:
+                self._model, self._samples = outcome.request.model, {}
             self._samples[outcome.request.at, outcome.request.partition] = Sample.of(outcome.comparison)
 
     def _continue(self) -> None:
         opened, request = self._session.opened.value, self._request
+        if not (opened and request) or self.problem:
+            return
         for sweep in (ROUTES, SEQUENCE):
-            if (
-                opened
-                and request
-                and sweep in self._wanted
-                and not self.problem
-                and (keys := self.missing(sweep))
-            ):
+            if sweep in self._wanted and (keys := self.missing(sweep)):
                 # Coarse to fine, so that the whole sequence takes shape early.
                 key = max(keys, key=lambda key: key[0] & -key[0])
                 work = partial(self._sample, opened, request, key)

@@ -13,13 +13,18 @@ _DISAGREEMENT = (
         "It adds radians to lengths; 0 means that the routes agree.",
         bar=True,
     ),
-    Column("Angle", "The angle between the two routes' rotations of the group, in degrees.", "°", small=1e-2),
+    Column("Angle", "The angle between the two routes' rotations of the group, in degrees.", "°"),
     Column("Shift", "The distance between where the two routes put the group's centroid, in scene units."),
 )
 _ERRORS = (
     Column("Forecast", ""),
     Column("Error", "Mean distance from forecast centres to the true ones (FDE), in scene units.", bar=True),
     Column("Ratio", "Its error over that of constant velocity. Under 1 is better than that baseline.", "x"),
+)
+_DISTANCES = (
+    Column("Model", ""),
+    Column("In space", "Mean distance between the two routes' centres (eq. 69), in scene units.", bar=True),
+    Column("Latent", "Distance between the two routes' latent states, over all levels (eq. 68).", bar=True),
 )
 _ROUTES = {"direct": "The forecast in one jump.", "composed": "The forecast step by step along the route."}
 BASELINES = {
@@ -46,11 +51,18 @@ def group_table(it: Contender) -> Table:
     )
 
 
+def distance_table(contenders: Sequence[Contender]) -> Table:
+    """What the verdict on two models goes by."""
+    ends = ((it.name, it.step.route_distance, it.step.latent_distance) for it in contenders)
+    rows = (Row((name, space, math.nan if latent is None else latent)) for name, space, latent in ends)
+    return Table(f"Distance between the routes at +{contenders[0].step.horizon}", _DISTANCES, tuple(rows))
+
+
 def error_table(contenders: Sequence[Contender]) -> Table:
     step = contenders[0].step
     title = f"Error against the truth at +{step.horizon}"
     if step.fde is None:
-        return Table(title, empty=f"{step.note} Try a shorter route or another context frame.")
+        return Table(title, empty=f"{step.note} {contenders[0].remedy}")
     yardstick = step.fde.get("constant_velocity") or math.nan
     entries = [
         (forecast_name(it, route, len(contenders) > 1), it.step.fde[route], True, _ROUTES[route])

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,15 +13,17 @@ from psygnal import Signal
 
 import gsjepa
 from gsjepa.errors import InputError
-from gsjepa.model.catalogue import RUN_CHECKPOINT, bundled_models, checkpoint_path
+from gsjepa.model.catalogue import CHECKPOINTS, RUN_CHECKPOINT, checkpoint_path
 from gsjepa.progress import Progress
 from gsviewer.inspection.forecasting import Request
-from gsviewer.inspection.models import stamp
+from gsviewer.inspection.models import Model, stamp
 from gsviewer.inspection.opening import Opened
 from gsviewer.inspection.preferences import settings_folder
 from gsviewer.inspection.session import Session
 
 _REPORT_EVERY = 25  # steps between new checkpoints, and so between moves of the progress bar
+_LEAST_FRAMES = 4  # two of history, one to learn from and one to validate on
+_MEEK = getattr(subprocess, "BELOW_NORMAL_PRIORITY_CLASS", 0)
 _PATIENCE = 5  # seconds for a run to save itself when the window closes
 
 
@@ -37,7 +40,7 @@ class Training:
         self._process: subprocess.Popen[bytes] | None = None
         self._own: Path | None = None  # the folder of the run that was started here
         self._starting = self._adopted = False
-        self._lessons: dict[Path, tuple[Opened, int]] = {}  # of each such run, its scene and last frame
+        self._lessons: dict[Path | None, int] = {}  # the last frame that each such run on this scene saw
         self._read: object = None  # what the records were read from
 
     @property
@@ -64,9 +67,19 @@ class Training:
         """A model that has learnt from frames after the context is not forecasting them."""
         request = self._session.forecasting.request.value
         for model in (request.model, request.rival):
-            opened, until = self._lessons.get(model.path, (None, 0)) if model and model.path else (None, 0)
-            if opened is self._session.opened.value and until > request.at:
+            if model and (until := self._lessons.get(model.run, 0)) > request.at:
                 return f" Fine-tuning used frames up to {until}, so this is no fair test."
+        return ""
+
+    def obstacle(self) -> str:
+        """Why no run can start, and what to do about it; empty if one can."""
+        request = self._session.forecasting.request.value
+        if self._session.length < _LEAST_FRAMES:
+            return f"Fine-tuning takes {_LEAST_FRAMES} frames or more, so open a longer sequence."
+        if request.saved or not _has_weights(request.model):
+            return "Only a checkpoint can be fine-tuned, not a baseline, code or files. Choose default."
+        if request.at + 1 < _LEAST_FRAMES:
+            return f"Fine-tuning uses the frames up to the context. Set that to {_LEAST_FRAMES - 1} or more."
         return ""
 
     def start(self) -> None:
@@ -74,10 +87,13 @@ class Training:
         opened, request = self._session.opened.value, self._session.forecasting.request.value
         if self.running or not opened:
             return
+        if obstacle := self.obstacle():
+            self._session.complain(obstacle)
+            return
         name = "".join(letter if letter.isalnum() else "-" for letter in opened.scene.name[:40]).strip("-")
         self._own = settings_folder() / "runs" / f"{name or 'scene'}-{time.strftime('%Y%m%d-%H%M%S')}"
         self._starting, self._adopted, self.records = True, False, []
-        self._lessons[self._own] = opened, request.at
+        self._lessons[self._own] = request.at
         work = partial(_command, opened, request, self._own)
         self._lane.submit(work, self._launch, self._refuse, "Preparing to fine-tune")
         self.changed.emit()
@@ -90,6 +106,11 @@ class Training:
             self._lane.cancel()
         self._starting, self.stopping = False, self._process is not None
         self.changed.emit()
+
+    def forget(self) -> None:
+        """For a new scene."""
+        self._lessons = {}
+        self.stop()
 
     def close(self) -> None:
         if self._process:
@@ -109,29 +130,32 @@ class Training:
                 forecasting.choose_model(str(self._own))
             if status is not None:
                 if status and not self.stopping:
-                    lines = _log(self._own).read_text(errors="replace").strip().splitlines() or [
-                        f"status {status}"
-                    ]
-                    self._session.complain(f"Fine-tuning stopped: {lines[-1].removeprefix('gsjepa: ')}")
+                    self._session.complain(f"Fine-tuning stopped: {_last_words(self._own) or status}")
                 self._process, self.stopping = None, False
                 self.changed.emit()
         forecasting.renew()
         folder = self.folder
-        if (
-            read := folder and (folder, stamp(folder / "metrics.jsonl"))
-        ) != self._read and not self._lane.busy:
+        read = folder and (folder, stamp(folder / "metrics.jsonl"))
+        if read != self._read and not self._lane.busy:
             self._read = read
             self._lane.submit(partial(_records, folder), self._show, self._session.complain)
 
     def _launch(self, command: list[str]) -> None:
         assert self._own
-        # One core is left for the window.
+        # One core is left for the window, and it goes first on the others.
         environment = {"OMP_NUM_THREADS": str(max((os.cpu_count() or 1) - 1, 1))} | dict(os.environ)
         try:
             with _log(self._own).open("wb") as log:
                 self._process = subprocess.Popen(
-                    command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=environment
+                    command,
+                    stdin=subprocess.DEVNULL,
+                    stdout=log,
+                    stderr=log,
+                    env=environment,
+                    creationflags=_MEEK,
                 )
+            with suppress(AttributeError, OSError):  # not on Windows, or it is meeker already
+                os.setpriority(os.PRIO_PROCESS, self._process.pid, 10)
         except OSError as error:
             self._session.complain(f"Fine-tuning cannot start: {error}.")
         self._starting = False
@@ -152,6 +176,16 @@ def _log(run: Path) -> Path:
     return run.with_suffix(".log")
 
 
+def _last_words(run: Path) -> str:
+    return _log(run).read_text(errors="replace").strip().rpartition("\n")[2].removeprefix("gsjepa: ")
+
+
+def _has_weights(model: Model) -> bool:
+    return bool(model.path) or (
+        model.source == model.name and (CHECKPOINTS / f"{model.name}.safetensors").exists()
+    )
+
+
 def _records(folder: Path | None, progress: Progress) -> list[dict[str, Any]]:
     from gsjepa.training.run_folder import RunFolder
 
@@ -160,8 +194,6 @@ def _records(folder: Path | None, progress: Progress) -> list[dict[str, Any]]:
 
 def _command(opened: Opened, request: Request, run: Path, progress: Progress) -> list[str]:
     model = request.model
-    if request.saved or not (model.path or model.name in bundled_models()):
-        raise InputError("Only a checkpoint of gsjepa can be fine-tuned; choose one, such as default.")
     start = checkpoint_path(model.path or model.name)
     try:
         run.parent.mkdir(parents=True, exist_ok=True)

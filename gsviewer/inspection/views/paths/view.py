@@ -19,7 +19,7 @@ from gsviewer.inspection.views.paths.display import LAYOUTS, SIDE, Contender, Di
 from gsviewer.inspection.views.paths.measures import DISAGREEMENT, MEASURES
 from gsviewer.inspection.views.paths.panes import forecast_panes, waiting_panes
 from gsviewer.inspection.views.paths.sweeps import SEQUENCE, Sweeps
-from gsviewer.inspection.views.paths.tables import error_table, group_table
+from gsviewer.inspection.views.paths.tables import distance_table, error_table, group_table
 from gsviewer.inspection.views.paths.training import Training
 from gsviewer.inspection.views.view import View
 
@@ -55,14 +55,16 @@ class PathsView(View):
     @property
     def contenders(self) -> tuple[Contender, ...]:
         """At the playhead's cut, or at the route's end while the playhead is at no cut."""
-        return contenders(self.session.forecasting.outcome.value, self.session.frame.value)
+        session = self.session
+        return contenders(session.forecasting.outcome.value, session.frame.value, session.length)
 
     def adopt(self, options: Options) -> None:
         forecasting = self.session.forecasting
         if options.model is None and forecasting.request.value.model is self._demos_model:
             forecasting.choose_model(next(iter(forecasting.models.values())).source)
         self._demos_model = forecasting.request.value.model if isinstance(options.scene, Demo) else None
-        self.training.stop()
+        self.training.forget()
+        self.sweeps.forget()
         self._held = {}
         self.display.set(Display(options.layout or SIDE, options.magnify, plots=self.display.value.plots))
         forecasting.choose_rival(options.against)
@@ -104,8 +106,11 @@ class PathsView(View):
         return forecast_panes(contents, frame if frame <= comparison.at else shown[0].step.frame)
 
     def tables(self) -> tuple[Table, ...]:
-        shown = self.contenders
-        return (*map(group_table, shown), error_table(shown)) if shown else ()
+        if not (shown := self.contenders):
+            return ()
+        if _is_contest(shown):
+            return distance_table(shown), error_table(shown), *map(group_table, shown)
+        return *map(group_table, shown), error_table(shown)
 
     def summary(self) -> str:
         if not (shown := self.contenders):
@@ -113,10 +118,10 @@ class PathsView(View):
         from gsjepa.forecast.verdict import contest, verdict
 
         first, last = shown[0], shown[-1]
-        if first is last or len(first.routes) == 1:
-            words = verdict(first.step, first.routes, "The model" if first is last else "The saved forecast")
-        else:
+        if _is_contest(shown):
             words = contest((first.name, last.name), (first.step, last.step))
+        else:
+            words = verdict(first.step, first.routes, "The model" if first is last else "The saved forecast")
         return words + self.training.caution()
 
     def problem(self) -> str:
@@ -209,3 +214,8 @@ class PathsView(View):
             if remarks := remarks_on(comparison):
                 self.session.notice.set(Notice(" ".join(remarks)))
         self.changed.emit()
+
+
+def _is_contest(shown: Sequence[Contender]) -> bool:
+    """Two models, each with both routes."""
+    return len(shown) > 1 and len(shown[0].routes) > 1

@@ -22,7 +22,7 @@ class Details(QWidget):
         self._view = view
         self.hint = label(_HINT, "faint", wrap=True)
         self.flow = TablePanel(inspector)
-        self.flow.grid.clicked.connect(self._choose_edge)
+        self.flow.grid.selectionModel().currentRowChanged.connect(self._choose_edge)
         self.cost = label(role="faint", meaning=tables.COST, wrap=True)
         self.back = button("Back", "Select nothing, and return to the overview (Esc)", view.deselect)
         self.previous = button("Previous", "The event before this one in the list (P)", lambda: view.step(-1))
@@ -61,7 +61,6 @@ class Details(QWidget):
 
     def _choose_edge(self, index: QModelIndex) -> None:
         findings, focus, model = self._view.findings, self._view.selecting.focus.value, self.flow.model
-        if findings and focus:
-            self.cost.setText(
-                tables.cost_text(findings, focus, model.table.rows.index(model.rows[index.row()]))
-            )
+        if findings and focus and index.isValid():
+            line = model.table.rows.index(model.rows[index.row()])
+            self.cost.setText(tables.cost_text(findings, focus, line))

@@ -11,6 +11,7 @@ from gsviewer.inspection.inspector import Inspector
 from gsviewer.inspection.palette import Theme, ramp
 from gsviewer.inspection.tables import Table
 from gsviewer.inspection.views.correspondence import tables
+from gsviewer.inspection.views.correspondence.findings import BINS
 from gsviewer.inspection.views.correspondence.view import CorrespondenceView
 from gsviewer.ui.plots import Plot
 from gsviewer.ui.styling import label
@@ -66,8 +67,9 @@ class Histogram(Plot):
     def draw(self, item: Any, theme: Theme) -> str:
         import pyqtgraph
 
+        self._region = None
         if not self._view.findings:
-            return "There is no match yet."
+            return self._view.summary()
         lows, highs, *sides = np.array([row.cells for row in self.table().rows], float).T
         # Nearly every Gaussian is matched, so the rest show only on a logarithmic scale.
         heights = np.log10(np.maximum(3 * sum(sides), 1))
@@ -88,25 +90,31 @@ class Histogram(Plot):
         item.setRange(xRange=(-0.02, 1.02), yRange=(0, max(heights.max(), 1) + 0.3), padding=0)
         return ""
 
+    def targets(self) -> list[tuple[float, float]]:
+        return [((place + 0.5) / BINS, 0.25) for place in range(BINS)]
+
+    def hint(self, x: float, y: float) -> str:
+        if not (findings := self._view.findings):
+            return self.meaning
+        count, low = findings.histogram[:, _bin(x)].sum(), _bin(x) / BINS
+        return f"{count:,} Gaussians have dustbin mass {low:g} to {low + 1 / BINS:.2g}. {self.meaning}"
+
     def clicked(self, x: float, y: float) -> None:
         self._grabbed = _bin(x)
-        self._bins = (self._grabbed, self._grabbed)
-        self._show_region()
+        self._select((self._grabbed, self._grabbed))
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if isinstance(event, QMouseEvent) and self._bins:
-            if event.type() == QEvent.Type.MouseMove and event.buttons() & Qt.MouseButton.LeftButton:
-                here = _bin(self._place(event.position().toPoint())[0])
-                self._bins = (min(here, self._grabbed), max(here, self._grabbed))
-                self._show_region()
-            elif (
-                event.type() == QEvent.Type.MouseButtonRelease and event.button() == Qt.MouseButton.LeftButton
-            ):
-                bins = self._bins
-                self._view.selecting.dustbin_range(bins[0] / tables.BINS, (bins[1] + 1) / tables.BINS)
-                self._bins = bins
-                self._show_region()
+        moved = isinstance(event, QMouseEvent) and event.type() == QEvent.Type.MouseMove
+        if moved and isinstance(event, QMouseEvent) and event.buttons() & Qt.MouseButton.LeftButton:
+            here = _bin(self.place_of(event.position().toPoint())[0])
+            self._select((min(here, self._grabbed), max(here, self._grabbed)))
         return super().eventFilter(watched, event)
+
+    def _select(self, bins: tuple[int, int]) -> None:
+        if bins != self._bins:
+            self._view.selecting.dustbin_range(*bins)
+            self._bins = bins
+            self._show_region()
 
     def _follow_selection(self) -> None:
         self._bins = None
@@ -116,8 +124,8 @@ class Histogram(Plot):
         if self._region:
             self._region.setVisible(self._bins is not None)
             if self._bins:
-                self._region.setRegion((self._bins[0] / tables.BINS, (self._bins[1] + 1) / tables.BINS))
+                self._region.setRegion((self._bins[0] / BINS, (self._bins[1] + 1) / BINS))
 
 
 def _bin(mass: float) -> int:
-    return min(max(int(mass * tables.BINS), 0), tables.BINS - 1)
+    return min(max(int(mass * BINS), 0), BINS - 1)

@@ -1,12 +1,11 @@
 """The event list. It makes the text of a line only when that line is in view."""
 
 from functools import cache
-from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QSignalBlocker, QSize, Qt
-from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap
-from PySide6.QtWidgets import QHBoxLayout, QHeaderView, QTableView, QVBoxLayout, QWidget
+from PySide6.QtCore import QModelIndex, QSignalBlocker, QSize, Qt
+from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap, QStandardItem, QStandardItemModel
+from PySide6.QtWidgets import QHBoxLayout, QHeaderView, QVBoxLayout, QWidget
 
 from gsviewer.inspection.annotations import draw_mark
 from gsviewer.inspection.choices import Selection
@@ -14,15 +13,16 @@ from gsviewer.inspection.views.correspondence.listing import COLUMNS, line
 from gsviewer.inspection.views.correspondence.signs import KINDS, WRONG
 from gsviewer.inspection.views.correspondence.view import CorrespondenceView
 from gsviewer.ui.controls import Chooser
+from gsviewer.ui.grid import Grid
 from gsviewer.ui.pen import QtPen
 from gsviewer.ui.styling import label, tooltip
-from gsviewer.ui.table import Index, Role
 from gsviewer.ui.views.correspondence.inputs import Number
 
-_ROOT = QModelIndex()
 _ICON = 16
 _ALL, _FIND = "all", "find"
 _WIDTHS = {0: "Merge0000", 2: "Group0", 3: "Conf.00"}  # the other column takes the rest
+_NOTHING = "Nothing split, merged, appeared or vanished. Click a Gaussian to see where it went."
+_FILTERED = "No event passes the filters. Click a count, lower the confidence, or show all groups."
 
 
 class EventList(QWidget):
@@ -38,25 +38,19 @@ class EventList(QWidget):
             lambda least: view.sieve.update(least_confidence=least),
         )
         self.empty = label(role="faint", wrap=True)
-        self.model = _Model(view)
-        self.grid = grid = QTableView(showGrid=False, wordWrap=False)
-        grid.setTabKeyNavigation(False)
+        self.model = QStandardItemModel(0, len(COLUMNS))
+        for place, heading in enumerate(COLUMNS):
+            self.model.setHorizontalHeaderItem(place, _item(heading.title, heading.meaning))
+        self.grid = grid = Grid(self.model)
         grid.setAccessibleName("Events")
-        grid.setModel(self.model)
         grid.setIconSize(QSize(_ICON, _ICON))
-        grid.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
-        grid.setSelectionMode(QTableView.SelectionMode.SingleSelection)
-        grid.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        grid.verticalHeader().hide()
-        grid.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 7)
         header = grid.horizontalHeader()
-        header.setHighlightSections(False)
-        header.setSortIndicatorShown(True)
         header.setSectionResizeMode(1, QHeaderView.ResizeMode.Stretch)
         for section, sample in _WIDTHS.items():
             header.resizeSection(section, self.fontMetrics().horizontalAdvance(sample) + 4)
         header.sortIndicatorChanged.connect(self._sort)
         grid.clicked.connect(self._choose)
+        grid.activated.connect(self._choose)
         grid.selectionModel().currentRowChanged.connect(self._follow_keys)
         filters = QHBoxLayout()
         filters.addWidget(self.group)
@@ -68,7 +62,9 @@ class EventList(QWidget):
         column.addLayout(filters)
         column.addWidget(self.empty, 1, Qt.AlignmentFlag.AlignTop)
         column.addWidget(grid, 1)
+        grid.revealed.connect(self._fill)
         view.relisted.connect(self._refresh)
+        view.session.look.changed.connect(self._follow_theme)
         view.selecting.focus.changed.connect(self._show_selection)
         self._refresh()
 
@@ -82,16 +78,20 @@ class EventList(QWidget):
     def _sort(self, column: int, order: Qt.SortOrder) -> None:
         self._view.order.update(column=column, descending=order == Qt.SortOrder.DescendingOrder)
 
-    def _choose(self, index: Index) -> None:
+    def _choose(self, index: QModelIndex) -> None:
         self._view.selecting.event(int(self._view.events[index.row()]))
 
-    def _follow_keys(self, index: Index) -> None:
-        if index.isValid() and self._view.place() not in (None, index.row()):
+    def _follow_keys(self, index: QModelIndex, before: QModelIndex) -> None:
+        """Qt also makes the first line current when the focus arrives, which selects nothing."""
+        if index.isValid() and before.isValid() and self._view.place() != index.row():
             self._choose(index)
 
     def _refresh(self) -> None:
         view, findings, order = self._view, self._view.findings, self._view.order.value
-        self.model.reload()
+        self._theme = view.session.look.value.theme
+        self.grid.selectionModel().reset()  # silently: its lines are about to mean others
+        self.model.setRowCount(0)
+        self.model.setRowCount(len(view.events))
         grouped, group = bool(findings and findings.grouped), view.session.selection.value.group
         labels = np.unique(findings.event_groups).tolist() if findings else []
         titles = {
@@ -105,12 +105,10 @@ class EventList(QWidget):
         self.grid.setColumnHidden(2, not grouped)
         with QSignalBlocker(self.grid.horizontalHeader()):
             self.grid.horizontalHeader().setSortIndicator(order.column, Qt.SortOrder(int(order.descending)))
-        nothing = "Nothing split, merged, appeared or vanished. Click a Gaussian to see where it went."
-        self.empty.setText(
-            "" if not findings else "No event passes the filters." if len(findings.kinds) else nothing
-        )
+        self.empty.setText("" if not findings else _FILTERED if len(findings.kinds) else _NOTHING)
         self.empty.setVisible(not len(view.events))
         self.grid.setVisible(bool(len(view.events)))
+        self._fill()
         self._show_selection()
 
     def _show_selection(self) -> None:
@@ -119,51 +117,29 @@ class EventList(QWidget):
         else:
             self.grid.selectRow(place)
 
+    def _fill(self) -> None:
+        findings, theme, events = self._view.findings, self._view.session.look.value.theme, self._view.events
+        for place in self.grid.lines_in_view:
+            if findings and place < len(events) and not self.model.item(place):
+                event = int(events[place])
+                texts, sign = zip(line(findings, event), COLUMNS, strict=True), KINDS[findings.kinds[event]]
+                items = [_item(text, f"{text}. {column.meaning}") for text, column in texts]
+                items[0].setIcon(_icon(sign.shape, sign.colour(theme)))
+                if findings.false[event]:
+                    items[1].setForeground(QColor(WRONG.colour(theme)))
+                for column, item in enumerate(items):
+                    self.model.setItem(place, column, item)
 
-class _Model(QAbstractTableModel):
-    def __init__(self, view: CorrespondenceView) -> None:
-        super().__init__()
-        self._view = view
-        self._findings, self._events = view.findings, view.events
+    def _follow_theme(self) -> None:
+        if self._view.session.look.value.theme != self._theme:
+            self._refresh()
 
-    def reload(self) -> None:
-        self.beginResetModel()
-        self._findings, self._events = self._view.findings, self._view.events
-        self.endResetModel()
 
-    def rowCount(self, parent: Index = _ROOT) -> int:
-        return len(self._events)
-
-    def columnCount(self, parent: Index = _ROOT) -> int:
-        return len(COLUMNS)
-
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
-        if orientation == Qt.Orientation.Vertical:
-            return None
-        if role == Role.TextAlignmentRole:
-            return Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
-        column = COLUMNS[section]
-        return (
-            column.title
-            if role == Role.DisplayRole
-            else tooltip(column.meaning)
-            if role == Role.ToolTipRole
-            else None
-        )
-
-    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
-        assert self._findings
-        event, column = int(self._events[index.row()]), index.column()
-        if role == Role.DisplayRole:
-            return line(self._findings, event)[column]
-        if role == Role.ToolTipRole:
-            return tooltip(f"{line(self._findings, event)[column]}. {COLUMNS[column].meaning}")
-        if role == Role.ForegroundRole and column == 1 and self._findings.false[event]:
-            return QColor(WRONG.colour(self._view.session.look.value.theme))
-        if role == Role.DecorationRole and column == 0:
-            sign = KINDS[self._findings.kinds[event]]
-            return _icon(sign.shape, sign.colour(self._view.session.look.value.theme))
-        return None
+def _item(text: str, meaning: str) -> QStandardItem:
+    item = QStandardItem(text)
+    item.setToolTip(tooltip(meaning))
+    item.setTextAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+    return item
 
 
 @cache

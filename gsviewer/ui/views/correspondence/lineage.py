@@ -115,6 +115,9 @@ class LineagePlot(Plot):
         )
         return ""
 
+    def targets(self) -> list[tuple[float, float]]:
+        return sorted((node[0], level) for node, level in self.lineage.levels.items()) if self.lineage else []
+
     def hint(self, x: float, y: float) -> str:
         node = self._node(x, y)
         return f"Row {node[1]} of frame {node[0]}. Click to go there." if node else self.meaning

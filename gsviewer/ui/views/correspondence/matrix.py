@@ -1,5 +1,6 @@
 """The plan as a matrix, with the dustbin's row and column. A click opens a cell, or selects its edge."""
 
+import math
 from functools import partial
 from typing import Any
 
@@ -44,6 +45,7 @@ class MatrixPlot(Plot):
         self.matrix: Matrix | None = None
         self.caption = label(role="faint", meaning=_MEANING, wrap=True)
         self.up = button("Up", "Back to the coarser matrix", self._go_up)
+        self.up.setEnabled(False)
         self._view = view
         self._path: list[Window] = []  # the cells that have been opened
         self._work = view.session.jobs.lane("matrix")
@@ -59,11 +61,11 @@ class MatrixPlot(Plot):
     def draw(self, item: Any, theme: Theme) -> str:
         import pyqtgraph
 
-        self.up.setVisible(bool(self._path))
+        self.up.setEnabled(bool(self._path))
         if not (matrix := self.matrix):
             self.caption.clear()
-            return "There is no match yet."
-        cells = "Gaussians" if matrix.single else "Groups" if matrix.by_group else "Runs of Gaussians"
+            return "Ordering the plan…" if self._work.busy else self._view.summary()
+        cells = "Gaussians" if matrix.single else "Groups" if any(matrix.by_groups) else "Runs of Gaussians"
         self.caption.setText(f"{cells}. Click to {'select' if matrix.single else 'open'}.")
         shares = matrix.shares  # on a dark ground in either theme, since yellow is lost on white
         colours = np.where(
@@ -78,36 +80,25 @@ class MatrixPlot(Plot):
                 )
                 image.setRect(left, top, wide, tall)
                 item.addItem(image)
-        for side, (axis, along, other) in enumerate((("left", height, width), ("bottom", width, height))):
-            groups = matrix.groups(side)
-            starts = np.flatnonzero(np.diff(groups, prepend=-2))
-            ends = np.append(starts[1:], along)
-            known = groups[starts] >= 0
-            brushes = [group_colour(group) for group in groups[starts].tolist()]
-            self._bars(
-                item,
-                side,
-                starts,
-                ends,
-                (-0.035 * other, -0.012 * other)
-                if side == 0
-                else (_edge(other) + 0.012 * other, _edge(other) + 0.035 * other),
-                brushes,
-            )
-            ticks = [((a + b) / 2, str(groups[a])) for a, b in zip(starts[known], ends[known], strict=True)]
-            item.getAxis(axis).setTicks(
-                [[*ticks * (len(ticks) <= _NAMED), (_edge(along) - _bin(along) / 2, "bin")]]
-            )
-            item.getAxis(axis).setStyle(tickLength=0)
+        for side, (along, other) in enumerate(((height, width), (width, height))):
+            _name_groups(item, side, matrix.groups(side), along, other)
             if focus := self._view.selecting.focus.value:
                 shade, chosen = QColor(DARK.text), matrix.cells_of(side, focus.rows)
                 shade.setAlphaF(0.22)
-                self._bars(item, side, chosen, chosen + 1, (0, _edge(other)), [shade] * len(chosen))
+                if len(chosen) < along:
+                    _bars(item, side, chosen, chosen + 1, (0, _edge(other)), [shade] * len(chosen))
         item.invertY(True)
         item.setRange(
             xRange=(-0.04 * width, _edge(width) * 1.02), yRange=(0, _edge(height) + 0.04 * height), padding=0
         )
         return ""
+
+    def targets(self) -> list[tuple[float, float]]:
+        down, across = (
+            [*(cell + 0.5 for cell in range(size - 1)), _edge(size - 1) - _bin(size - 1) / 2]
+            for size in (self.matrix.mass.shape if self.matrix else (1, 1))
+        )
+        return [(x, y) for y in down for x in across]
 
     def hint(self, x: float, y: float) -> str:
         if not (self.matrix and (cell := self._cell(x, y))):
@@ -125,19 +116,6 @@ class MatrixPlot(Plot):
             self._view.selecting.many(rows, "Cell")
             self._open([*self._path, matrix.opened(*cell)])
 
-    def _bars(
-        self, item: Any, side: int, starts: Any, ends: Any, across: tuple[float, float], brushes: Any
-    ) -> None:
-        """Along the rows of the matrix for side 0, and along its columns for side 1."""
-        import pyqtgraph
-
-        spans = (across, (starts, ends)) if side == 0 else ((starts, ends), across)
-        (x0, x1), (y0, y1) = ((np.broadcast_to(end, len(starts)) for end in span) for span in spans)
-        if len(starts):
-            item.addItem(
-                pyqtgraph.BarGraphItem(x0=x0, x1=x1, y0=y0, y1=y1, brushes=brushes, pen=pyqtgraph.mkPen(None))
-            )
-
     def _cell(self, x: float, y: float) -> tuple[int, int] | None:
         assert self.matrix
         height, width = np.subtract(self.matrix.mass.shape, 1).tolist()
@@ -145,16 +123,16 @@ class MatrixPlot(Plot):
         return (min(int(y), height), min(int(x), width)) if inside else None
 
     def _go_up(self) -> None:
-        self._open(self._path[:-1])
+        if self._path:  # the button is disabled only when the plot is next drawn
+            self._open(self._path[:-1])
 
     def _open(self, path: list[Window]) -> None:
         assert self.matrix
-        self._path = path
         work = partial(Matrix.of, self.matrix.ranking, path[-1] if path else None)
-        self._work.submit(lambda progress: work(), self._show, self._view.session.complain)
+        self._work.submit(lambda _: work(), partial(self._show, path), self._view.session.complain)
 
-    def _show(self, matrix: Matrix | None) -> None:
-        self.matrix = matrix
+    def _show(self, path: list[Window], matrix: Matrix) -> None:
+        self._path, self.matrix = path, matrix
         self.refresh()
 
     def _follow_match(self) -> None:
@@ -166,10 +144,10 @@ class MatrixPlot(Plot):
             self._work.cancel()
             self.matrix, self._path = None, []
             if findings and wanted:
+                shown = partial(self._show, [])
                 self._work.submit(
-                    lambda _: Matrix.of(Ranking.of(findings)), self._show, self._view.session.complain
+                    lambda _: Matrix.of(Ranking.of(findings)), shown, self._view.session.complain
                 )
-                return
         self.refresh()
 
     def _follow_selection(self) -> None:
@@ -178,6 +156,32 @@ class MatrixPlot(Plot):
         if matrix and self._path and focus and not focus.label and not matrix.holds(focus.rows):
             self._open([matrix.ranking.around(focus.rows)])
         self.refresh()
+
+
+def _name_groups(item: Any, side: int, groups: Any, along: int, other: int) -> None:
+    """Their colours and labels beside an axis. A cell of several is grey, and labelled with the first."""
+    first, last = groups
+    starts = np.flatnonzero(np.diff(first, prepend=-2))
+    ends = np.append(starts[1:], along)[: len(starts)]
+    brushes = [group_colour(label) for label in np.where(first == last, first, -1)[starts].tolist()]
+    start = _edge(other) + 0.012 * other if side else -0.035 * other
+    _bars(item, side, starts, ends, (start, start + 0.023 * other), brushes)
+    ticks = [((a + b) / 2, str(first[a])) for a, b in zip(starts, ends, strict=True) if first[a] >= 0]
+    stride = 1 if len(ticks) <= _NAMED else math.ceil(2 * len(ticks) / _NAMED)
+    axis = item.getAxis("bottom" if side else "left")
+    axis.setTicks([[*ticks[: len(ticks) - stride // 2 : stride], (_edge(along) - _bin(along) / 2, "bin")]])
+    axis.setStyle(tickLength=0)
+
+
+def _bars(item: Any, side: int, starts: Any, ends: Any, across: tuple[float, float], brushes: Any) -> None:
+    """Along the rows of the matrix for side 0, and along its columns for side 1."""
+    import pyqtgraph
+
+    spans = (across, (starts, ends)) if side == 0 else ((starts, ends), across)
+    (x0, x1), (y0, y1) = ((np.broadcast_to(end, len(starts)) for end in span) for span in spans)
+    if len(starts):
+        pen = pyqtgraph.mkPen(None)
+        item.addItem(pyqtgraph.BarGraphItem(x0=x0, x1=x1, y0=y0, y1=y1, brushes=brushes, pen=pen))
 
 
 def _bin(cells: int) -> float:

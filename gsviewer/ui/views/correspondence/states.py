@@ -64,7 +64,6 @@ class StateChoosers(QWidget):
             titles = STATES | {FRAME: "Truth"} if pairing.forecast else STATES
             chooser.setMinimumContentsLength(5 if choice == FRAME else 13)
             chooser.offer(own | titles, _OWN_FILE if own else choice)
-            chooser.setItemText(chooser.findData(FRAME), titles[FRAME])
             self.frames[side].setVisible(
                 choice == FRAME and not pairing.forecast and self._session.length > 1
             )

@@ -34,9 +34,14 @@ class Tile(QAbstractButton):
         self._f1 = [*findings.scores.f1.values()][self._kind] if findings and findings.scores else None
         scored = self._f1 is not None
         advice = "Click to show only these, and again for all."
-        self.setToolTip(tooltip(f"{self._sign.meaning} {advice}" + f" F1: {F1.meaning}" * scored))
+        words = f"{self.count or 0:,} {self._noun}. {self._sign.meaning} {advice}"
+        self.setToolTip(tooltip(words + f" F1: {F1.meaning}" * scored))
         self.setFixedHeight((2 + scored) * (self.fontMetrics().height() + 1) + 10)
         self.update()
+
+    @property
+    def _noun(self) -> str:
+        return self._sign.name.lower() + "s" * (self.count != 1)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         theme, on = self._view.session.look.value.theme, self._view.sieve.value.kinds[self._kind]
@@ -46,23 +51,19 @@ class Tile(QAbstractButton):
             pen.box(1, 1, self.width() - 2, self.height() - 2, theme.field if on else theme.window, 4)
             painter.setOpacity(1 if on else 0.4)
             first, line = 5 + pen.line_height / 2, pen.line_height + 1
-            count = (
-                ""
-                if self.count is None
-                else f"{self.count:,}"
-                if self.count < 10**4
-                else f"{self.count / 1000:.0f}k"
-            )
+            count = "" if self.count is None else _short(self.count)
             left = middle - (pen.measure(count, True) + 17) / 2
             draw_mark(pen, left + 6, first + 1, self._sign.shape, self._sign.colour(theme))
             pen.text(left + 17, first + 1, count, theme.text, True)
-            words = [self._sign.name.lower() + "s" * (self.count != 1)]
+            words = [self._noun]
             if self._f1 is not None:
                 words.append("F1 n/a" if math.isnan(self._f1) else f"F1 {self._f1:.2f}")
             for place, text in enumerate(words, 1):
-                pen.text(
-                    middle - pen.measure(text) / 2,
-                    first + place * line,
-                    text,
-                    theme.faint if place > 1 else theme.text,
-                )
+                colour = theme.faint if place > 1 else theme.text
+                pen.text(middle - pen.measure(text) / 2, first + place * line, text, colour)
+
+
+def _short(count: int) -> str:
+    return (
+        f"{count:,}" if count < 10**4 else f"{count / 1e3:.3g}k" if count < 999_500 else f"{count / 1e6:.3g}M"
+    )

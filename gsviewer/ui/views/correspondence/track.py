@@ -26,17 +26,16 @@ class CensusTrack(Track):
         self._timeline = timeline
         counts, theme = self._view.census.counts, self._view.session.look.value.theme
         most = max(map(sum, counts.values()), default=0)
-        width = min(max(0.6 * (timeline.x_of(1) - timeline.x_of(0)), 1), _WIDEST)
-        floor = timeline.GROOVE - 4
+        left, pitch = timeline.x_of(0), timeline.x_of(1) - timeline.x_of(0)
+        width, floor = min(max(0.6 * pitch, 1), _WIDEST), timeline.GROOVE - 4
+        colours = [QColor(sign.colour(theme)) for sign in KINDS]
         painter.setOpacity(0.8)
         for frame, kinds in counts.items():
             top = float(floor)
-            for sign, count in zip(KINDS, kinds, strict=True):
-                height = max((floor - 4) * count / most, 1) if count else 0
-                top -= height
-                painter.fillRect(
-                    QRectF(timeline.x_of(frame) - width / 2, top, width, height), QColor(sign.colour(theme))
-                )
+            for colour, count in zip(colours, kinds, strict=True):
+                if count:
+                    top -= (height := max((floor - 4) * count / most, 1))
+                    painter.fillRect(QRectF(left + frame * pitch - width / 2, top, width, height), colour)
 
     def describe(self, frame: int) -> str:
         counts = self._view.census.counts.get(frame, ())

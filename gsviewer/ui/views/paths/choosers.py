@@ -1,5 +1,6 @@
 """The row that chooses the models, the context frame and the route."""
 
+from collections import Counter
 from collections.abc import Callable
 from functools import partial
 
@@ -16,6 +17,7 @@ from gsviewer.ui.views.paths.switches import DisplaySwitches
 
 # Entries that are no model's name: no path holds a null.
 _NONE, _FILE, _RUN = "", "\0file", "\0run"
+_WIDEST = 30  # characters
 
 
 class ForecastChoosers(QWidget):
@@ -54,7 +56,7 @@ class ForecastChoosers(QWidget):
         for control in (self.model, self.rival, self.context, self.route):
             row.addWidget(label(control.accessibleName(), "faint"))
             row.addWidget(control, 0 if control is self.context else 10)
-            control.setMaximumWidth(170)
+            control.setMaximumWidth(_WIDEST * self.fontMetrics().averageCharWidth())
             row.addSpacing(5)
         row.addWidget(self.retry)
         row.addStretch(1)
@@ -98,7 +100,9 @@ class ForecastChoosers(QWidget):
     def _show_request(self) -> None:
         request = self._forecasting.request.value
         names = {name: name for name in bundled_models()}
-        names |= {name: model.title for name, model in self._forecasting.models.items()}
+        models = self._forecasting.models
+        titles = Counter(model.title for model in models.values())
+        names |= {name: name if titles[it.title] > 1 else it.title for name, it in models.items()}
         names |= {_FILE: "A checkpoint…", _RUN: "A training run…"}
         saved = {_NONE: "saved files"} if request.saved else {}
         self.model.offer(saved | names, _NONE if saved else request.model.name)

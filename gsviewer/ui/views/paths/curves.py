@@ -11,7 +11,7 @@ from gsviewer.inspection.inspector import Inspector
 from gsviewer.inspection.palette import Theme
 from gsviewer.inspection.tables import Table, number
 from gsviewer.inspection.views.paths.charts import Chart
-from gsviewer.ui.plots import Plot
+from gsviewer.ui.plots import Plot, discard
 
 _DECADES = 4  # on show; an exact baseline would otherwise flatten the rest
 _MOST_MARKERS = 24
@@ -23,6 +23,7 @@ class CurvePlot(Plot):
         super().__init__(inspector, title, meaning)
         self.shown = Chart("")
         self._legend: Any = None
+        self._places: dict[float, float] = {}  # for each x, the height of the first curve that has it
         inspector.view_changed.connect(self.refresh)
         inspector.session.selection.changed.connect(self.refresh)
 
@@ -39,31 +40,33 @@ class CurvePlot(Plot):
         """The x at which the rest of the window stands."""
         return None
 
+    def targets(self) -> list[tuple[float, float]]:
+        return sorted(self._places.items())
+
     def hint(self, x: float, y: float) -> str:
         if (near := self.nearest(x)) is None:
             return self.meaning
-        values = [
-            f"{it.name} {number(dict(it.points)[near])}"
-            for it in self.shown.curves
-            if near in dict(it.points)
-        ]
+        values = (f"{it.name} {number(y)}" for it in self.shown.curves for x, y in it.points if x == near)
         return f"{self.meaning} At {near:g}: {'; '.join(values)}."
 
     def nearest(self, x: float) -> float | None:
-        places = (place for curve in self.shown.curves for place, _ in curve.points)
-        return min(places, key=lambda place: abs(place - x), default=None)
+        return min(self._places, key=lambda place: abs(place - x), default=None)
 
     def draw(self, item: Any, theme: Theme) -> str:
         import pyqtgraph
 
         self.shown = chart = self.chart(theme)
+        self._places = {}
+        if self._legend:
+            old = [part for entry in self._legend.items for part in entry]
+            self._legend.clear()
+            discard(old)
         points = np.array([point for curve in chart.curves for point in curve.points]).reshape(-1, 2)
         if not np.isfinite(points[:, 1]).any():
             return chart.empty or "There is nothing to plot yet."
         if self._legend is None:
             self._legend = pyqtgraph.LegendItem(verSpacing=-7, horSpacing=2)
             item.layout.addItem(self._legend, 2, 3, 2, 1, Qt.AlignmentFlag.AlignTop)
-        self._legend.clear()
         self._legend.setLabelTextColor(theme.faint)
         top = float(np.nanmax(points[:, 1]))
         logarithmic = chart.logarithmic and top > 0
@@ -71,15 +74,18 @@ class CurvePlot(Plot):
         for curve in chart.curves:
             xs, ys = np.array(curve.points, float).reshape(-1, 2).T
             pen = pyqtgraph.mkPen(curve.colour, width=curve.width, dash=curve.dashes or None)
-            marked = len(xs) == 1 or (curve.width >= 2 and len(xs) <= _MOST_MARKERS)
-            marks = (
-                {"symbol": "o", "symbolSize": curve.width + 3, "symbolPen": None, "symbolBrush": curve.colour}
-                if marked
-                else {}
-            )
             ys = np.log10(np.maximum(ys, floor)) if logarithmic else ys
-            line = item.plot(xs, ys, pen=pen, antialias=True, connect="finite", **marks)
+            known = np.isfinite(ys)
+            self._places = dict(zip(xs[known].tolist(), ys[known].tolist(), strict=True)) | self._places
+            # Not `item.plot`, which recomputes its curve for each of the menu's options.
+            item.addItem(line := pyqtgraph.PlotCurveItem(xs, ys, pen=pen, antialias=True, connect="finite"))
             line.setZValue(curve.width >= 2)
+            if known.sum() == 1 or (curve.width >= 2 and len(xs) <= _MOST_MARKERS):
+                size, brush = curve.width + 3, curve.colour
+                item.addItem(
+                    dots := pyqtgraph.ScatterPlotItem(xs[known], ys[known], size=size, brush=brush, pen=None)
+                )
+                dots.setZValue(line.zValue())
             if len(chart.curves) > 1:
                 self._legend.addItem(line, _escaped(curve.name))
         self._legend.setFixedHeight(_LEGEND_ROW * min(len(chart.curves) + 1, _LEGEND_ROWS))

@@ -14,14 +14,6 @@ from gsviewer.ui.views.paths.training_page import TrainingPage
 
 _TALL_SCREEN = 900  # on a shorter one, open plots would leave the pictures under half of the window
 _LINES = 13  # its height when open
-_SHEET = """
-QTabBar::tab {{
-    color: {faint}; background: transparent; padding: 4px 9px; border-bottom: 2px solid transparent;
-}}
-QTabBar::tab:hover {{ color: {text}; }}
-#fold {{ color: {accent}; background: transparent; border: none; }}
-"""
-_OPEN_SHEET = "QTabBar::tab:selected {{ color: {text}; border-bottom-color: {accent}; }}"
 _ERROR = "Mean distance from forecast centres to the true ones at each cut, in scene units."
 _LATENT = "Distance between the two routes' latent states at each cut (eq. 15)."
 
@@ -29,6 +21,7 @@ _LATENT = "Distance between the two routes' latent states at each cut (eq. 15)."
 class PlotStrip(QWidget):
     def __init__(self, view: PathsView, inspector: Inspector) -> None:
         super().__init__()
+        self.setObjectName("plots")
         self._view = view
         self.errors = HorizonPlot(view, inspector, "Error against horizon", _ERROR, error_chart)
         self.latents = HorizonPlot(view, inspector, "Latent disagreement", _LATENT, latent_chart)
@@ -52,7 +45,7 @@ class PlotStrip(QWidget):
         self._run: object = None
         if self.screen().availableSize().height() >= _TALL_SCREEN and not view.session.opened.value:
             view.display.update(plots=True)
-        for signal in (view.changed, view.training.changed, view.session.look.changed):
+        for signal in (view.changed, view.training.changed):
             signal.connect(self._refresh)
         self._refresh()
 
@@ -91,9 +84,11 @@ class PlotStrip(QWidget):
         self._left_pages.setVisible(opened)
         self._right_pages.setVisible(opened and has_model)
         self.fold.setText("Hide plots" if opened else "Show plots")
-        sheet = (_SHEET + _OPEN_SHEET * opened).format(**vars(view.session.look.value.theme))
-        if sheet != self.styleSheet():
-            self.setStyleSheet(sheet)
+        if opened != self.left.property("unfolded"):
+            for tabs in (self.left, self.right):
+                tabs.setProperty("unfolded", opened)
+                tabs.style().polish(tabs)  # a style sheet reads properties only then
+                tabs.update()
             height = _LINES * self.fontMetrics().height() if opened else self.fontMetrics().height() + 12
             self.setMinimumHeight(height)
             self.setMaximumHeight(self.screen().size().height() if opened else height)

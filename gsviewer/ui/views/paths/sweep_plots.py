@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QHideEvent
+from PySide6.QtWidgets import QGraphicsRectItem
 
 from gsjepa.forecast.routes import format_partition
 from gsviewer.inspection.choices import Selection
@@ -45,7 +46,7 @@ class HeatMapPlot(Plot):
             return self._view.summary()
         if not shown.groups:
             return sweeps.problem or (
-                "Trying other routes…" if shown.routes else "One frame ahead has only one route."
+                "Trying other routes…" if shown.routes else "One frame ahead has only one route. Lengthen it."
             )
         values, (rows, columns) = np.array(shown.values), (len(shown.routes), len(shown.groups))
         top = float(np.nanmax(values))
@@ -97,6 +98,11 @@ class HeatMapPlot(Plot):
             self._view.session.forecasting.request.update(partition=self.shown.routes[row])
         self._view.sweeps.resume()
 
+    def targets(self) -> list[tuple[float, float]]:
+        return [
+            (x + 0.5, y + 0.5) for y in range(len(self.shown.routes)) for x in range(len(self.shown.groups))
+        ]
+
     def hint(self, x: float, y: float) -> str:
         row, column, shown = math.floor(y), math.floor(x), self.shown
         if not (0 <= row < len(shown.routes) and 0 <= column < len(shown.groups)):
@@ -109,12 +115,11 @@ class HeatMapPlot(Plot):
 
     @staticmethod
     def _outline(item: Any, box: QRectF, theme: Theme) -> None:
-        xs, ys = [box.left(), box.right()], [box.top(), box.bottom()]
-        item.plot(
-            [*xs, *xs[::-1], xs[0]],
-            [ys[0], ys[0], ys[1], ys[1], ys[0]],
-            pen={"color": theme.text, "width": 1.5},
-        )
+        import pyqtgraph
+
+        outline = QGraphicsRectItem(box)
+        outline.setPen(pyqtgraph.mkPen(theme.text, width=1.5))
+        item.addItem(outline)
 
     def _show_scale(self, item: Any, top: float, theme: Theme) -> None:
         import pyqtgraph

@@ -12,13 +12,15 @@ from gsviewer.ui.styling import label, tooltip
 from gsviewer.ui.views.paths.curves import CurvePlot
 
 _POLL = 500  # ms
+_MEANING = "Train a copy of the model in another process. The forecast follows each new checkpoint."
 
 
 class TrainingPlot(CurvePlot):
     def __init__(self, training: Training, inspector: Inspector) -> None:
         super().__init__(inspector, "Training", "The run's error on its validation samples, and its loss.")
         self._training = training
-        training.changed.connect(self.refresh)
+        for signal in (training.changed, inspector.session.forecasting.request.changed):
+            signal.connect(self.refresh)
 
     def chart(self, theme: Theme) -> Chart:
         if self._training.records:
@@ -26,7 +28,7 @@ class TrainingPlot(CurvePlot):
         if self._training.folder:
             return Chart("", empty="Waiting for the run's first validation…")
         advice = "Fine-tune the model on the frames up to the context, or follow a run from the Model list."
-        return Chart("", empty=advice)
+        return Chart("", empty=self._training.obstacle() or advice)
 
 
 class TrainingPage(QWidget):
@@ -36,8 +38,7 @@ class TrainingPage(QWidget):
         super().__init__()
         self._training = training
         self.plot = TrainingPlot(training, inspector)
-        meaning = "Train a copy of the model in another process. The forecast follows each new checkpoint."
-        self.start = button("Fine-tune on this scene", tooltip(meaning), training.start)
+        self.start = button("Fine-tune on this scene", "", training.start)
         self.stop = button("Stop", "The run is saved, and its best checkpoint stays on show", training.stop)
         self.bar = QProgressBar(textVisible=False)
         self.bar.setFixedWidth(120)
@@ -56,7 +57,8 @@ class TrainingPage(QWidget):
         column.addLayout(row)
         self._clock = QTimer(self, interval=_POLL)
         self._clock.timeout.connect(self._poll)
-        for signal in (training.changed, inspector.session.forecasting.request.changed):
+        session = inspector.session
+        for signal in (training.changed, session.forecasting.request.changed, session.opened.changed):
             signal.connect(self._refresh)
         self._refresh()
 
@@ -72,6 +74,8 @@ class TrainingPage(QWidget):
             self._clock.start()
         step, steps = training.progress
         self.start.setVisible(not training.running)
+        self.start.setEnabled(not training.obstacle())
+        self.start.setToolTip(tooltip(training.obstacle() or _MEANING))
         self.stop.setVisible(training.running)
         self.stop.setEnabled(not training.stopping)
         self.bar.setVisible(training.running)

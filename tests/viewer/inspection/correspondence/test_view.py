@@ -1,6 +1,8 @@
 import csv
+import gc
 import json
 import threading
+import weakref
 
 import numpy as np
 import pytest
@@ -8,6 +10,7 @@ from scipy.sparse import load_npz
 
 import gsjepa
 from gsjepa.progress import silent
+from gsjepa.worlds import demo
 from gsjepa.worlds.stress import stress_pair
 from gsviewer.inspection.choices import Options, Selection
 from gsviewer.inspection.figure import draw_figure
@@ -187,6 +190,53 @@ def test_every_level_of_the_matrix_holds_all_the_mass_in_it(start):
     assert inner.mass[:, -1].sum() == pytest.approx(matrix.mass[1, -1])
 
 
+def test_hundreds_of_groups_open_from_runs_of_groups(start, bodies):
+    state = bodies()[0].replace(groups=3 * np.arange(120) // 2)
+    view, _ = start(gsjepa.Trajectory([state, state[10:]]), at=0)
+    matrix = Matrix.of(Ranking.of(view.findings))
+    assert max(matrix.mass.shape) <= 49 and matrix.mass[:, -1].sum() == 10
+    assert matrix.name(0, 1) == "groups 4 to 7"
+    for down, across in np.argwhere(matrix.mass[:-1, :-1])[1:]:
+        assert matrix.name(0, down) == matrix.name(1, across)
+
+
+def test_a_cancelled_search_for_groups_can_be_repeated_and_never_revives_an_old_match(start, bodies):
+    view, contents = start(bodies(labelled=False), at=3, partition=(1,))
+    for interrupt in (view.session.jobs.cancel, lambda: None):
+        view.pursuit.find_groups()
+        interrupt()
+    contents()
+    assert view.findings.grouped
+    view.session.frame.set(4)
+    contents()
+    view.pursuit.find_groups()
+    view.session.forecasting.request.update(at=0)  # too little history
+    view.pursuit.pairing.update(source="direct")
+    shown = []
+    view.relisted.connect(lambda: shown.append(view.findings))
+    contents()
+    assert not any(shown) and "history" in view.problem()
+
+
+def test_with_no_events_the_colours_stay_and_edges_are_drawn(start):
+    state = demo()[0]
+    _, contents = start(gsjepa.Trajectory([state, state.replace(means=state.means + 0.05)]), at=0)
+    content = contents()[0]
+    assert np.corrcoef(content.colors.ravel(), state.colors.clip(0, 1).ravel())[0, 1] > 0.99
+    assert content.more_legends[0].note.startswith("300 drawn")
+
+
+def test_a_scene_that_was_matched_is_let_go(inspect, bodies, folder):
+    inspector = inspect(folder, view="correspondence")
+    scene = weakref.ref(inspector.session.opened.value.scene)
+    inspector.choose_view("paths")
+    inspector.session.jobs.wait()
+    inspector.open(bodies()[0])
+    inspector.session.jobs.wait()
+    gc.collect()
+    assert scene() is None
+
+
 def test_exports_hold_the_events_and_the_plan(start, tmp_path):
     scene = stress_pair()
     view, _ = start(scene, at=0)
@@ -208,7 +258,8 @@ def test_its_state_comes_back_through_json(start):
     view.step(1)
     other, others = start(None)
     other.restore(json.loads(json.dumps(view.state())))
-    assert others()[0].chosen.tolist() == contents()[0].chosen.tolist()
+    ours, theirs = (content.gaussians.means[content.chosen] for (content,) in (contents(), others()))
+    assert len(ours) and ours.equal(theirs)
     assert other.state() == view.state()
 
 

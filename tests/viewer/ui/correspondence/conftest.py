@@ -2,7 +2,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import Qt
+from scipy.spatial import KDTree
 
 import gsjepa
 
@@ -88,7 +89,7 @@ class User:
         self._settle(self.window)
         plot.redraw()
         self._qtbot.wait(30)
-        return plot.widget.mapFromScene(plot.widget.getPlotItem().vb.mapViewToScene(QPointF(x, y)))
+        return plot.pixel_of(x, y)
 
     def click_plot(self, plot, x, y):
         place = self.place(plot, x, y)
@@ -101,7 +102,12 @@ class User:
     @property
     def selected(self):
         """The rows that each viewport shows as selected."""
-        return tuple([] if content.chosen is None else content.chosen.tolist() for content in self.contents)
+        return tuple(self.rows(side, content, content.chosen) for side, content in enumerate(self.contents))
+
+    def rows(self, side, content, places):
+        """Of a state, for some of the Gaussians that its viewport draws."""
+        tree = KDTree(self.view.findings.state(side).means)
+        return [] if places is None else tree.query(content.gaussians.means[places])[1].tolist()
 
 
 @pytest.fixture

@@ -1,6 +1,8 @@
 import numpy as np
 from PySide6.QtCore import QPoint, Qt
 
+from gsjepa.worlds.stress import stress_pair
+
 
 def test_each_planted_event_is_listed_and_a_click_on_it_isolates_its_rows(use, planted):
     user = use(planted.scene, at=1)
@@ -14,9 +16,9 @@ def test_each_planted_event_is_listed_and_a_click_on_it_isolates_its_rows(use, p
         orbit = user.session.orbit.value
         assert np.linalg.norm(means - orbit.target, axis=1).max() < 0.15
         assert orbit.distance < 0.7 * home.distance
-        for content, own in zip(user.contents, rows, strict=True):
+        for side, content in enumerate(user.contents):
             assert content.style == "ellipsoids"
-            assert np.flatnonzero(content.weights == 1).tolist() == own
+            assert user.rows(side, content, content.weights == 1) == rows[side]
         masses = [row.cells[1] for row in user.sidebar.details.flow.model.rows]
         np.testing.assert_allclose(masses, [1, 1] if line < 2 else [1], atol=0.05)
     user.press(Qt.Key.Key_Escape)
@@ -55,6 +57,26 @@ def test_keys_step_through_the_sorted_and_filtered_list(use, planted):
     for key, kind in ((Qt.Key.Key_N, "Death"), (Qt.Key.Key_N, "Merge"), (Qt.Key.Key_P, "Death")):
         user.press(key)
         assert user.selected == planted.events[kind]
+
+
+def test_an_event_chosen_on_the_way_back_keeps_the_overview(use, planted):
+    user = use(planted.scene, at=1)
+    home = user.session.orbit.value
+    user.press(Qt.Key.Key_N)
+    user.view.deselect()
+    user.press(Qt.Key.Key_N)
+    user.click(user.sidebar.details.back)
+    assert user.session.orbit.value == home
+
+
+def test_a_long_list_has_its_text_wherever_it_is_scrolled_to(use):
+    user = use(stress_pair("birth"))
+    user.view.pursuit.matcher.update(method="ot", preset="paper", changes=(("dustbin_cost", 0),))
+    user.press(Qt.Key.Key_F)
+    user.press(Qt.Key.Key_P)
+    grid, last = user.sidebar.events.grid, len(user.view.events) - 1
+    assert last > 30 and grid.currentIndex().row() == last
+    assert all(grid.model().index(line, 1).data() for line in range(grid.rowAt(0), last + 1))
 
 
 def test_the_timeline_counts_every_frame(use, planted, qtbot):

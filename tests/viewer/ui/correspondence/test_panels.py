@@ -40,7 +40,7 @@ def test_a_large_matrix_opens_from_groups_into_gaussians(use):
     assert plot.matrix.single
     user.click(plot.up)
     user.click(plot.up)
-    assert plot.matrix.by_group
+    assert all(plot.matrix.by_groups)
 
 
 def test_a_click_on_a_node_of_the_lineage_goes_there(use, planted):
@@ -72,6 +72,13 @@ def test_the_stress_test_follows_its_controls_and_the_matcher(use, settle):
     assert user.sidebar.tiles[3].count > 12
     user.click(user.sidebar.matcher.method.buttons["index"])
     assert user.view.findings.wrong.mean() > 0.7
+
+
+def test_each_file_that_is_chosen_is_named(use, planted, tmp_path):
+    user = use(planted.scene, at=0)
+    for name in ("one.ply", "two.ply"):
+        user.view.pursuit.pairing.update(target=tmp_path / name)
+        assert user.controls.states.kinds["target"].currentText() == name
 
 
 def test_the_choosers_take_any_two_frames(use, planted, settle):
