@@ -3,6 +3,7 @@
 On a CPU a step costs far more than this does, and the default model needs far fewer steps with it.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
@@ -13,17 +14,20 @@ _MOMENTUM, _MEMORY, _EPSILON = 0.95, 0.99, 1e-12
 _STEPS_A_BASIS = 25
 
 
-class Soap(torch.optim.Optimizer):
+class Soap:
+    """Shaped like a `torch.optim.Optimizer`, whose constructor spends a second loading the compiler."""
+
     def __init__(self, parameters: Iterable[Tensor], weight_decay: float) -> None:
-        super().__init__(parameters, {"lr": 0.0, "weight_decay": weight_decay})
+        self.param_groups: list[dict[str, Any]] = [{"params": list(parameters), "weight_decay": weight_decay}]
+        self.state: dict[Tensor, dict[str, Tensor]] = defaultdict(dict)
 
     @torch.no_grad()
-    def step(self, closure: Any = None) -> Any:
-        for group in self.param_groups:
-            for weight in group["params"]:
-                if weight.grad is not None:
-                    direction = _direction(weight.grad, self.state[weight])
-                    weight.mul_(1 - group["lr"] * group["weight_decay"]).sub_(direction, alpha=group["lr"])
+    def step(self) -> None:
+        (group,) = self.param_groups
+        for weight in group["params"]:
+            if weight.grad is not None:
+                direction = _direction(weight.grad, self.state[weight])
+                weight.mul_(1 - group["lr"] * group["weight_decay"]).sub_(direction, alpha=group["lr"])
 
 
 def _direction(grad: Tensor, state: dict[str, Tensor]) -> Tensor:
@@ -32,7 +36,8 @@ def _direction(grad: Tensor, state: dict[str, Tensor]) -> Tensor:
         for side, size in enumerate(grad.shape if grad.ndim == 2 else ()):
             state[f"moments{side}"] = grad.new_zeros(size, size)
             state[f"basis{side}"] = torch.eye(size, device=grad.device)
-    step = int(state["step"].add_(1))
+    state["step"] = state["step"].cpu() + 1  # reading it from a GPU would wait for the GPU
+    step = int(state["step"])
     mean = state["mean"].lerp_(grad, 1 - _MOMENTUM)
     if grad.ndim == 2:
         if step % _STEPS_A_BASIS == 0:

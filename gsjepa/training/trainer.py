@@ -47,7 +47,7 @@ class Trainer:
         samples = self._sampler(self.step, sum(route), random)
         batch = pack(samples, settings.model, sum(route), data.gaussians, random, self.device)
 
-        self._optimiser.zero_grad()
+        self.network.zero_grad()
         total, terms = self._parallel(batch, route)
         total.backward()
         size = nn.utils.clip_grad_norm_(self._weights, settings.gradient_clip)
@@ -63,15 +63,17 @@ class Trainer:
     def tensors(self) -> dict[str, Tensor]:
         """The student, the teacher and the optimiser."""
         tensors = prefixed("objective", self.objective.state_dict())
-        for number, moments in self._optimiser.state_dict()["state"].items():
-            tensors |= prefixed(f"optimiser.{number}", moments)
+        for number, weight in enumerate(self._weights):
+            tensors |= prefixed(f"optimiser.{number}", self._optimiser.state.get(weight, {}))
         return tensors
 
     def restore(self, tensors: Mapping[str, Tensor], step: int) -> None:
         self.objective.load_state_dict(unprefixed("objective", tensors))
-        moments = {number: unprefixed(f"optimiser.{number}", tensors) for number in range(len(self._weights))}
-        state = {number: own for number, own in moments.items() if own}
-        self._optimiser.load_state_dict({**self._optimiser.state_dict(), "state": state})
+        for number, weight in enumerate(self._weights):
+            moments = unprefixed(f"optimiser.{number}", tensors)
+            self._optimiser.state[weight] = {
+                name: x.to(self.device, copy=True) for name, x in moments.items()
+            }
         self.step = step
 
 
