@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -51,9 +51,11 @@ def _own_comment(file: PlyFile) -> dict[str, Any]:
 
 def _gather(file: PlyFile, ours: dict[str, Any]) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
     """The known columns by meaning, before activation, and the others by name."""
-    types = {name: kind.newbyteorder("=") for name, kind in file.elements["vertex"].columns.items()}
+    types = {name: np.dtype(kind.type) for name, kind in file.elements["vertex"].columns.items()}  # native
     spelling = {name.lower(): name for name in reversed(types)}
-    known = {key: [spelling[name] for name in names] for key, names in _known_columns(spelling).items()}
+    known = {
+        key: [spelling[name] for name in names] for key, names in _known_columns(frozenset(spelling)).items()
+    }
     real = np.dtype("f8" if types[known["means"][0]] == np.float64 else "f4")
     groups = {key: (names, types[names[0]] if key in WHOLE else real) for key, names in known.items()}
     # A tool that drops columns may keep the comment.
@@ -81,7 +83,8 @@ def _gather(file: PlyFile, ours: dict[str, Any]) -> tuple[dict[str, Tensor], dic
     return columns, extras
 
 
-def _known_columns(present: Collection[str]) -> dict[str, list[str]]:
+@lru_cache(8)  # the frames of a sequence have the same columns
+def _known_columns(present: frozenset[str]) -> dict[str, list[str]]:
     def is_whole(names: list[str]) -> bool:
         return all(name in present for name in names)
 

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Literal
 
@@ -52,9 +52,13 @@ class Header:
 
 
 def read_header(path: Path) -> Header:
-    lines, size = _header_lines(path)
+    return _parsed(*_header_text(path))
+
+
+@lru_cache(4)  # the frames of a sequence often have the same header
+def _parsed(text: bytes, size: int) -> Header:
     encoding, elements, comments, element = "", {}, [], None
-    for line in lines:
+    for line in (raw.decode(errors="replace") for raw in text.splitlines()):
         match line.split():
             case ["format", stated, *_] if stated in _BYTE_ORDERS:
                 encoding = stated
@@ -73,7 +77,7 @@ def read_header(path: Path) -> Header:
     return Header(encoding, elements, comments, size)
 
 
-def _header_lines(path: Path) -> tuple[list[str], int]:
+def _header_text(path: Path) -> tuple[bytes, int]:
     """The lines after `ply`, and where the data starts."""
     with path.open("rb") as file:
         start = file.read(2**13)
@@ -93,5 +97,4 @@ def _header_lines(path: Path) -> tuple[list[str], int]:
             f"has no end_header within the limit of {limits.PLY_HEADER.most:,} bytes. "
             "It was cut short or is damaged; export it again."
         )
-    lines = start[first.end() : last.start()].splitlines()
-    return [line.decode(errors="replace") for line in lines], last.end()
+    return start[first.end() : last.start()], last.end()

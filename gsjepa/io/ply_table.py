@@ -47,12 +47,14 @@ class PlyFile:
     def gather(self, groups: Mapping[str, tuple[Sequence[str], np.dtype]]) -> dict[str, np.ndarray]:
         """Each group of the vertices' columns as one (N, columns) array of the given type."""
         element, start = self.elements["vertex"], self._locate("vertex")
-        dtype, names = element.dtype, list(element.columns)
+        dtype, kinds = element.dtype, set(element.columns.values())
+        numbers = {name: number for number, name in enumerate(element.columns)}
         arrays = {key: np.empty((element.count, len(cols)), kind) for key, (cols, kind) in groups.items()}
-        places = {key: np.array([names.index(name) for name in cols]) for key, (cols, _) in groups.items()}
+        places = {key: np.array([numbers[name] for name in cols]) for key, (cols, _) in groups.items()}
 
         def sort_out(block: np.ndarray, first: int) -> None:
-            matrices = {}
+            # Most files are all float32, and so a matrix already.
+            matrices = {kind: block.view(kind).reshape(-1, len(numbers)) for kind in kinds if len(kinds) == 1}
             for key, array in arrays.items():
                 target = array[first : first + len(block)]
                 if len(places[key]) == 1:
@@ -64,7 +66,7 @@ class PlyFile:
 
         @np.errstate(all="ignore")
         def read_part(rows: range) -> None:
-            buffer = np.empty(max(_BLOCK_BYTES // dtype.itemsize, 1), dtype)
+            buffer = np.empty(max(min(_BLOCK_BYTES // dtype.itemsize, len(rows)), 1), dtype)
             with self._path.open("rb") as file:
                 file.seek(start + rows.start * dtype.itemsize)
                 for first in rows[:: len(buffer)]:
