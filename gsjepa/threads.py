@@ -1,9 +1,7 @@
 """Run a compiled kernel that releases the GIL on as many threads as torch uses."""
 
-from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from itertools import pairwise
 from typing import Any
 
@@ -16,12 +14,12 @@ def in_parallel(kernel: Callable[..., None], count: int, *arguments: Any, grain:
     if threads < 2:
         kernel(0, count, *arguments)
         return
-    parts = deque(pairwise(count * part // (4 * threads) for part in range(4 * threads + 1)))
+    # The threads share one iterator, so each part is taken once.
+    parts = iter(list(pairwise(count * part // (4 * threads) for part in range(4 * threads + 1))))
 
     def work() -> None:
-        with suppress(IndexError):
-            while True:
-                kernel(*parts.popleft(), *arguments)
+        for start, stop in parts:
+            kernel(start, stop, *arguments)
 
     with ThreadPoolExecutor(threads - 1) as pool:
         jobs = [pool.submit(work) for _ in range(threads - 1)]
