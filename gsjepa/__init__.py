@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from gsjepa.scene import Gaussians, Trajectory
     from gsjepa.tracking import Tracker, track
 
+__version__ = "0.1.0"
+
 __all__ = [
     "Comparison",
     "Forecaster",

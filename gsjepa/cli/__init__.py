@@ -3,6 +3,7 @@
 
 def main() -> None:
     from gsjepa.cli.app import app
-    from gsjepa.cli.running import run
+    from gsjepa.cli.running import few_full_collections, run
 
-    run(app, "gsjepa")
+    with few_full_collections():
+        run(app, "gsjepa")

@@ -6,32 +6,23 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from gsjepa.cli.options import Composed, Device, Direct, Json, Model, Partition
 from gsjepa.cli.running import progress_bar
 from gsjepa.errors import InputError
 from gsjepa.forecast.routes import format_partition, parse_partition
 
 _GROUPS_SHOWN = 12
 
-Direct = Annotated[
-    str | None, Option(help="A direct forecast that another program saved: a file or a folder. Needs --at.")
-]
-Composed = Annotated[str | None, Option(help="A composed forecast that another program saved.")]
-
 
 def compare(
-    scene: Annotated[str, Argument(help="A folder of frames, a glob or a sequence file.")],
-    model: Annotated[
-        str | None,
-        Option(
-            help="A bundled name, a checkpoint, a run's folder or package.module:name. Without one, default."
-        ),
-    ] = None,
+    scene: Annotated[list[str], Argument(help="A folder of frames, a glob, a sequence file or the frames.")],
+    model: Model = None,
     at: Annotated[int | None, Option(help="The context frame, counted from 0.")] = None,
-    partition: Annotated[str | None, Option(help="The composed route's steps, such as 2,2,4.")] = None,
+    partition: Partition = None,
     direct: Direct = None,
     composed: Composed = None,
-    device: Annotated[str, Option(help="auto, cpu, cuda, cuda:N or mps.")] = "auto",
-    as_json: Annotated[bool, Option("--json", help="Print JSON alone.")] = False,
+    device: Device = "auto",
+    as_json: Json = False,
 ) -> None:
     """Forecast by the direct and the composed route, and score both beside the baselines."""
     route = None if partition is None else parse_partition(partition)

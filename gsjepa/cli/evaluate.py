@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from gsjepa.cli.options import MODELS, Device, Json
 from gsjepa.cli.running import progress_bar
 from gsjepa.errors import InputError
 from gsjepa.forecast.routes import format_partition, parse_partition
@@ -40,9 +41,7 @@ _TABLES = {
 
 
 def evaluate(
-    model: Annotated[
-        str, Argument(help="A bundled name, a checkpoint, a run's folder or package.module:name.")
-    ],
+    model: Annotated[str, Argument(help=MODELS)],
     scenes: Annotated[list[str], Argument(help="Sequences, or folders of .gstraj files.")],
     partitions: Annotated[
         list[str] | None,
@@ -50,9 +49,9 @@ def evaluate(
     ] = None,
     at: Annotated[list[int] | None, Option(help="A context frame; repeat it. Usually spread evenly.")] = None,
     contexts: Annotated[int, Option(min=1, help="The most context frames to take from each scene.")] = 16,
-    device: Annotated[str, Option(help="auto, cpu, cuda, cuda:N or mps.")] = "auto",
+    device: Device = "auto",
     as_csv: Annotated[bool, Option("--csv", help="Print CSV alone, a row for each segment.")] = False,
-    as_json: Annotated[bool, Option("--json", help="Print JSON alone.")] = False,
+    as_json: Json = False,
 ) -> None:
     """Score a model on each horizon and route, beside the baselines."""
     if as_csv and as_json:
@@ -64,8 +63,8 @@ def evaluate(
     from gsjepa.forecast.protocol import model_name
     from gsjepa.training.user_scenes import open_scenes
 
-    forecaster, opened = load_model(model, device), open_scenes(scenes)
     with progress_bar() as progress:
+        forecaster, opened = load_model(model, device), open_scenes(scenes)
         found = evaluation.evaluate(forecaster, opened, routes, at=at or (), most=contexts, progress=progress)
     for note in found.notes:
         print(f"Left out: {note}", file=sys.stderr)

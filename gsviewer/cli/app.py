@@ -1,9 +1,10 @@
-"""`gsviewer [SCENE]` opens the window, unless its first word names a subcommand."""
+"""`gsviewer [SCENE]` opens the window, unless it is given a subcommand or a file to write."""
 
 from collections.abc import Sequence
 
 import typer
 
+from gsjepa.cli.running import new_app
 from gsviewer.cli.desktop import desktop
 from gsviewer.cli.doctor import doctor
 from gsviewer.cli.render import render
@@ -14,10 +15,12 @@ SUBCOMMANDS = (render, start, doctor, desktop)
 
 
 def app_for(arguments: Sequence[str]) -> typer.Typer:
-    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+    app = new_app()
     if arguments and arguments[0] in [command.__name__ for command in SUBCOMMANDS]:
         for command in SUBCOMMANDS:
             app.command()(command)
+    elif any(word.startswith(("-o", "--output")) for word in arguments):
+        app.command()(render)
     else:
         others = [f"gsviewer {command.__name__}: {command.__doc__}" for command in SUBCOMMANDS]
         app.command(epilog="\n\n".join(others))(window)

@@ -7,10 +7,9 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from gsjepa.cli.compare import Composed, Direct
+from gsjepa.cli.options import Composed, Device, Direct, Model, Partition
 from gsjepa.forecast.routes import parse_partition
 
-_MODEL = "A bundled name, a checkpoint, a run's folder or package.module:name. [default: default]"
 _AT = (
     "The context frame, counted from 0; in the scene view, the frame to show; "
     "in the correspondence view, the first of the two frames."
@@ -27,18 +26,18 @@ _SCENE = "A file, a folder of frames, a glob or several frames. Without one, the
 
 def _shared(
     scene: Annotated[list[str] | None, Argument(help=_SCENE, show_default=False)] = None,
-    model: Annotated[str | None, Option(help=_MODEL)] = None,
+    model: Model = None,
     against: Annotated[str | None, Option(help="A second model, to show beside the first.")] = None,
     direct: Direct = None,
     composed: Composed = None,
     at: Annotated[int | None, Option(help=_AT)] = None,
-    partition: Annotated[str | None, Option(help="The composed route's steps, such as 2,2,4.")] = None,
+    partition: Partition = None,
     view: Annotated[str | None, Option(help=_VIEW)] = None,
     layout: Annotated[str | None, Option(help=_LAYOUT)] = None,
     magnify: Annotated[float | None, Option(help=_MAGNIFY)] = None,
     style: Annotated[str, Option(help="splats or ellipsoids.")] = "splats",
     renderer: Annotated[str, Option(help="auto, cpu, open3d or gsplat.")] = "auto",
-    device: Annotated[str, Option(help="Where the model runs: auto, cpu, cuda, cuda:N or mps.")] = "auto",
+    device: Device = "auto",
     up: Annotated[str | None, Option(help="The axis that points up: +x, -x, +y, -y, +z or -z.")] = None,
     colour_by: Annotated[str, Option("--colour-by", "--color-by", help=_COLOURS)] = "appearance",
     theme: Annotated[str | None, Option(help="dark or light.")] = None,

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from gsjepa.cli.running import few_full_collections
 from gsjepa.errors import InputError
 from gsviewer.cli import flags
 
@@ -18,6 +19,7 @@ _SUFFIXES = (".png", ".mp4", ".gif", ".svg", ".csv", ".npz", ".gstraj", ".gsview
 
 
 @flags.with_options
+@few_full_collections()
 def render(
     options: "Options",
     output: Annotated[

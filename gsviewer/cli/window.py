@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from gsjepa.cli.options import Version
 from gsviewer.cli.flags import with_options
 
 if TYPE_CHECKING:
@@ -9,7 +10,7 @@ if TYPE_CHECKING:
 
 
 @with_options
-def window(options: "Options") -> None:
+def window(options: "Options", version: Version = False) -> None:
     """Play a dynamic Gaussian scene, and compare its direct and composed forecasts with the truth.
 
     With no display, write the same as a PNG in the current folder, and print the numbers.

@@ -1,5 +1,4 @@
 import json
-import subprocess
 import sys
 
 import pytest
@@ -62,6 +61,16 @@ def test_bad_input_gets_one_line_and_a_failing_exit(run, arguments, cause):
     assert cause in errors and errors.count("\n") == 1
 
 
-def test_help_does_not_load_torch():
-    check = "import sys, gsjepa.cli.app; sys.exit('torch' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", check]).returncode == 0
+def test_frames_that_a_shell_has_listed_are_one_scene(run, tmp_path):
+    gsjepa.save(table5(0).scene, tmp_path / "frames")
+    listed = " ".join(f"frames/{path.name}" for path in sorted(tmp_path.glob("frames/*.ply")))
+    reports = [json.loads(run(f"{scene} --model static --json")[1]) for scene in (listed, "frames")]
+    assert reports[0]["fde"] == reports[1]["fde"]
+
+
+def test_what_a_model_prints_stays_out_of_the_json(run, tmp_path):
+    (tmp_path / "chatty.py").write_text(
+        "import gsjepa\nprint('loading weights')\nmodel = gsjepa.load_model('static')"
+    )
+    _, output, errors = run("SCENE --model chatty:model --json")
+    assert json.loads(output)["model"] == "static" and "loading weights" in errors

@@ -11,7 +11,7 @@ def command(monkeypatch, capsys, tmp_path):
     """Runs `gsviewer` in an empty folder, with no display."""
     (tmp_path / "here").mkdir()
     monkeypatch.chdir(tmp_path / "here")
-    monkeypatch.setattr(showing, "why_no_display", lambda: "There is no display")
+    monkeypatch.setattr(showing, "why_no_display", lambda *_: "There is no display")
 
     def run(*arguments):
         monkeypatch.setattr(sys, "argv", ["gsviewer", *map(str, arguments)])
