@@ -1,5 +1,6 @@
 """Pictures into an MP4 or a GIF, one at a time, through ffmpeg."""
 
+import shutil
 import subprocess
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -21,9 +22,12 @@ _MP4 = (
     "-colorspace bt709 -color_primaries bt709 -color_trc iec61966-2-1 "
     "-c:v libx264 -preset veryfast -crf 17 -movflags +faststart movie.mp4"
 )
+# The palette's filters slow down with each colour that they have seen, so they get six bits a channel.
+_LEVELS = "lutrgb=" + ":".join(f"{channel}=round(val*63/255)*255/63" for channel in "rgb")
 # One palette for the whole GIF takes two passes, so the pictures wait on disk and not in memory.
 _GIF = (
-    "-c:v utvideo -pix_fmt gbrp pictures.mkv -vf palettegen -update 1 palette.png",
+    f"-lavfi {_LEVELS},split[pictures][copy];[copy]palettegen[palette] "
+    "-map [pictures] -c:v utvideo -pix_fmt gbrp pictures.mkv -map [palette] -update 1 palette.png",
     "-i pictures.mkv -i palette.png -lavfi paletteuse=dither=none:diff_mode=rectangle movie.gif",
 )
 _LEAST_RATE = 10  # some players stumble below this, so slower movies repeat their pictures
@@ -43,18 +47,19 @@ def write_movie(pictures: Iterator[Image.Image], path: Path, rate: int, progress
         (folder / f"movie{suffix}").replace(temporary)
 
 
-def ffmpeg_path() -> str:
+def ffmpeg_path() -> Path:
     from imageio_ffmpeg import get_ffmpeg_exe
 
-    try:
-        return get_ffmpeg_exe()
-    except RuntimeError:
-        raise InputError("Movies need ffmpeg. Install it, or name it in IMAGEIO_FFMPEG_EXE.") from None
+    # It passes on IMAGEIO_FFMPEG_EXE unchecked.
+    with suppress(RuntimeError):
+        if found := shutil.which(get_ffmpeg_exe()):
+            return Path(found).absolute()
+    raise InputError("Movies need ffmpeg. Install it, or give its true path in IMAGEIO_FFMPEG_EXE.")
 
 
 def _ffmpeg(arguments: str, folder: Path, progress: Progress, data: Iterable[bytes] = ()) -> None:
     """It runs in `folder` on fixed names, so that nothing in the user's path is read as an option."""
-    command = [ffmpeg_path(), "-v", "error", "-y", *arguments.split()]
+    command = [str(ffmpeg_path()), "-v", "error", "-y", *arguments.split()]
     with TemporaryFile() as errors:
         process = subprocess.Popen(command, cwd=folder, stdin=subprocess.PIPE, stderr=errors)
         assert process.stdin

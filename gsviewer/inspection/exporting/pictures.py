@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain, pairwise
 from pathlib import Path
 
 from PIL import Image
@@ -59,12 +61,12 @@ def picture_exports(inspector: Inspector, shot: Shot, *, windowless: bool = Fals
     if not (inspector.session.opened.value and inspector.stage.scenery):
         return []
     report, view = Report.of(inspector), inspector.view.value
-    played = replace(shot, rate=shot.rate or inspector.playback.rate.value)
+    rate = shot.rate or inspector.playback.rate.value
     movies = {"Turntable": partial(_write_turntable, report, shot)}
     if inspector.playback.can_play:
         title = "Playback" if len(view.loop()) == inspector.session.length else "Playback of the route"
         source = inspector if windowless else Arrangement.of(inspector.session, view)
-        movies = {title: partial(_write_playback, source, played), **movies}
+        movies = {title: partial(_write_playback, source, shot, rate), **movies}
     return [
         Export("Picture", ".png", partial(_write_png, report, shot)),
         *(Export(title, suffix, write) for title, write in movies.items() for suffix in MOVIES),
@@ -80,29 +82,38 @@ def _write_png(report: Report, shot: Shot, path: Path, progress: Progress) -> No
 
 def _write_turntable(report: Report, shot: Shot, path: Path, progress: Progress) -> None:
     rate = shot.rate or _TURN_RATE
-    write_movie(turning(report, shot, _TURN_SECONDS * rate, progress), path, rate, progress)
+    _film(_turning(report, _TURN_SECONDS * rate, progress), shot, path, rate, progress)
 
 
-def _write_playback(source: Inspector | Arrangement, shot: Shot, path: Path, progress: Progress) -> None:
+def _write_playback(
+    source: Inspector | Arrangement, shot: Shot, rate: int, path: Path, progress: Progress
+) -> None:
     own = (
         settled(source.options, progress, source) if isinstance(source, Arrangement) else nullcontext(source)
     )
     with own as inspector:
-        write_movie(playing(inspector, shot, progress), path, shot.rate or 1, progress)
+        _film(_playing(inspector, progress), shot, path, rate, progress)
 
 
-def turning(report: Report, shot: Shot, count: int, progress: Progress) -> Iterator[Image.Image]:
+def _film(reports: Iterator[Report], shot: Shot, path: Path, rate: int, progress: Progress) -> None:
+    with ThreadPoolExecutor(1, "gsviewer-movie") as painter:
+        # Each picture is drawn while the next is read and the last is encoded.
+        drawings = pairwise(chain((painter.submit(shot.draw, report) for report in reports), [None]))
+        write_movie((drawing.result() for drawing, _ in drawings if drawing), path, rate, progress)
+
+
+def _turning(report: Report, count: int, progress: Progress) -> Iterator[Report]:
     orbit = replace(report.viewpoint.orbit, pivot=None)
     for done in range(count):
         progress(_DRAWING, done, count)
-        yield shot.draw(replace(report, viewpoint=Viewpoint(orbit.orbited(math.tau * done / count, 0))))
+        yield replace(report, viewpoint=Viewpoint(orbit.orbited(math.tau * done / count, 0)))
 
 
-def playing(inspector: Inspector, shot: Shot, progress: Progress) -> Iterator[Image.Image]:
+def _playing(inspector: Inspector, progress: Progress) -> Iterator[Report]:
     """It moves the playhead through the view's loop."""
     frames = inspector.view.value.loop()
     for done, frame in enumerate(frames):
         progress(_DRAWING, done, len(frames))
         inspector.session.frame.set(frame)
         inspector.session.jobs.wait(as_step(progress, _DRAWING, done, len(frames)))
-        yield shot.draw(Report.of(inspector))
+        yield Report.of(inspector)

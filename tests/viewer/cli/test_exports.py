@@ -113,3 +113,14 @@ def test_a_saved_view_draws_the_same_figure(command, folder):
     ):
         assert command("render", *arguments, "--size", "640x360")[0] == 0
     np.testing.assert_array_equal(Image.open("a.png"), Image.open("b.png"))
+
+
+def test_a_wrong_path_to_ffmpeg_is_named_as_the_cause(tmp_path, monkeypatch):
+    monkeypatch.setenv("IMAGEIO_FFMPEG_EXE", str(tmp_path / "gone"))
+    with pytest.raises(gsjepa.InputError, match="IMAGEIO_FFMPEG_EXE"):
+        write_movie(iter([Image.new("RGB", (32, 32))]), tmp_path / "movie.mp4", 10, silent)
+
+
+def test_naming_a_file_to_write_needs_no_subcommand(command, folder):
+    assert command(folder, "--view", "scene", "-o", "x.png", "--size", "64x48")[0] == 0
+    assert Image.open("x.png").size == (64, 48)
