@@ -37,7 +37,8 @@ def uninstall() -> list[Path]:
 
 
 def _data_home() -> Path:
-    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share")
+    chosen = Path(os.environ.get("XDG_DATA_HOME", ""))
+    return chosen if chosen.is_absolute() else Path.home() / ".local/share"
 
 
 def _places() -> list[Path]:

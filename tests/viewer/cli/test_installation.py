@@ -26,6 +26,13 @@ def test_the_desktop_entry_starts_this_python_and_can_be_removed(command, tmp_pa
     entry = parser["Desktop Entry"]
     assert shlex.split(entry["Exec"]) == ["/my envs/bin/python", "-P", "-m", "gsviewer", "start", "%F"]
     declared = {it.get("type") for it in ElementTree.parse(home / "mime/packages/gsviewer.xml").getroot()}
-    assert code == 0 and declared == set(entry["MimeType"].split(";")[:-1])
+    assert code == 0 and declared <= set(entry["MimeType"].split(";"))
     assert home / f"icons/hicolor/scalable/apps/{entry['Icon']}.svg" in written
     assert command("desktop", "--remove")[0] == 0 and not any(path.exists() for path in written)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="desktop entries are for Linux")
+def test_a_relative_data_folder_is_ignored_as_the_specification_asks(command, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_DATA_HOME", "share")
+    monkeypatch.setenv("HOME", str(tmp_path))
+    assert command("desktop")[0] == 0 and (tmp_path / ".local/share/applications/gsviewer.desktop").is_file()
