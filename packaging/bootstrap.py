@@ -90,8 +90,6 @@ def main(arguments: list[str]) -> int:
     name_missing_system_packages()
     if verb == "test":
         os.chdir(ROOT)
-    # gsplat looks for ninja on the PATH.
-    os.environ["PATH"] = os.pathsep.join([str(SCRIPTS), *os.get_exec_path()])
     command = [str(SCRIPTS / ("gsviewer" if verb == "run" else "pytest")), *passed]
     if sys.platform == "win32":
         return subprocess.call(command)
