@@ -21,13 +21,17 @@ def _cost(frame: Gaussians) -> int:
 
 
 _frames: LRUCache[tuple[object, int], Gaussians] = LRUCache(BUDGET_BYTES, _cost)
+# A frame that the budget has pushed out, but that a caller still holds, costs nothing to give out again.
+_held: weakref.WeakValueDictionary[tuple[object, int], Gaussians] = weakref.WeakValueDictionary()
 _turn = Condition()
 
 
 # The condition makes a thread wait for a frame that another is reading, rather than read it too.
 @cached(_frames, key=lambda scene, load, index: (scene, index), condition=_turn)
 def _frame(scene: object, load: Callable[[int], Gaussians], index: int) -> Gaussians:
-    return load(index)
+    if (frame := _held.get((scene, index))) is None:
+        frame = _held[scene, index] = load(index)
+    return frame
 
 
 def cached_frames(count: int, load: Callable[[int], Gaussians]) -> LazyFrames:

@@ -32,9 +32,13 @@ def open(path: Source) -> Trajectory:
 
 
 def _open_file(listing: Listing) -> Trajectory:
-    content = read_file(frame_file(listing.frames[0]))
+    content = read_file(path := frame_file(listing.frames[0]))
     if isinstance(content, Gaussians):
-        return Trajectory([_with_notes(content, listing.notes)])
+        return with_timeline([_with_notes(content, listing.notes)], [path])
+    if path.suffix.lower() == ".ply" and len(content) == 1:  # a frame that knows its up axis
+        scene = with_timeline([_with_notes(content[0], listing.notes)], [path])
+        scene.up = content.up
+        return scene
     frames = cached_frames(len(content), lambda index: _with_notes(content[index], listing.notes))
     return _readable(content.with_frames(frames))
 

@@ -52,7 +52,7 @@ def _own_comment(file: PlyFile) -> dict[str, Any]:
 def _gather(file: PlyFile, ours: dict[str, Any]) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
     """The known columns by meaning, before activation, and the others by name."""
     types = {name: np.dtype(kind.type) for name, kind in file.elements["vertex"].columns.items()}  # native
-    spelling = {name.lower(): name for name in reversed(types)}
+    spelling = {name.lower() if ours else _plain(name): name for name in reversed(types)}
     known = {
         key: [spelling[name] for name in names] for key, names in _known_columns(frozenset(spelling)).items()
     }
@@ -81,6 +81,11 @@ def _gather(file: PlyFile, ours: dict[str, Any]) -> tuple[dict[str, Tensor], dic
     if normals is not None and normals.numpy().any():  # 3DGS fills them with zeros
         extras |= dict(zip(known["normals"], normals.T.contiguous(), strict=True))
     return columns, extras
+
+
+def _plain(name: str) -> str:
+    """CloudCompare, and 3dgsconverter for it, put a prefix before the columns that it does not know."""
+    return name.lower().removeprefix("scalar_").removeprefix("scal_")
 
 
 @lru_cache(8)  # the frames of a sequence have the same columns

@@ -26,11 +26,7 @@ def save(
             f"A {type(scene).__name__} cannot be saved; call save(scene, path) with a Trajectory."
         )
     target = Path(path).expanduser()
-    whole = (
-        scene
-        if isinstance(scene, Trajectory)
-        else Trajectory([scene] if isinstance(scene, Gaussians) else scene)
-    )
+    whole = scene if isinstance(scene, Trajectory) else Trajectory(scene)
     if not 0 < len(whole) <= limits.FRAMES.most:
         raise InputError(f"{whole.name} has {len(whole):,} frames; save from 1 to {limits.FRAMES.most:,}.")
 

@@ -8,7 +8,7 @@ import torch
 
 from gsjepa.io import limits
 from gsjepa.io.faults import reading, too_new
-from gsjepa.scene import LazyFrames, Trajectory
+from gsjepa.scene import Gaussians, LazyFrames, Trajectory
 
 NAME = "timeline.json"
 VERSION = 1
@@ -31,7 +31,7 @@ def write(scene: Trajectory, paths: Sequence[Path]) -> None:
     paths[0].with_name(NAME).write_text(json.dumps(content))
 
 
-def with_timeline(frames: LazyFrames, paths: Sequence[Path]) -> Trajectory:
+def with_timeline(frames: LazyFrames | list[Gaussians], paths: Sequence[Path]) -> Trajectory:
     """The frames at `paths`, with as much of the timeline beside them as applies to them."""
     path = paths[0].with_name(NAME)
     with reading(path):
@@ -44,6 +44,8 @@ def with_timeline(frames: LazyFrames, paths: Sequence[Path]) -> Trajectory:
             raise too_new(_FORMAT, content["version"], VERSION)
         names, known = [frame.name for frame in paths], content["times"]
         times = [known[name] for name in names if name in known]
+        if not times:
+            return Trajectory(frames)
         applies = len(times) == len(names) and times == sorted(set(times))
         actions = None
         if "actions" in content and names == list(known):

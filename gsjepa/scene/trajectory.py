@@ -36,7 +36,7 @@ class Trajectory(Sequence[Gaussians]):
 
     def __init__(
         self,
-        frames: Iterable[Gaussians] | LazyFrames,
+        frames: Gaussians | Iterable[Gaussians] | LazyFrames,
         times: Array | None = None,
         actions: Array | None = None,
         *,
@@ -100,7 +100,7 @@ def as_trajectory(scene: Iterable[Gaussians]) -> Trajectory:
     return scene if isinstance(scene, Trajectory) else Trajectory(scene)
 
 
-def _listed(frames: Iterable[Gaussians]) -> list[Gaussians]:
+def _listed(frames: Gaussians | Iterable[Gaussians]) -> list[Gaussians]:
     if isinstance(frames, Gaussians):
         return [frames]
     listed = list(frames)

@@ -72,3 +72,10 @@ def test_what_cannot_be_saved_is_refused(tmp_path, cloud, name, cause):
     with pytest.raises(InputError, match=cause):
         gsjepa.save([cloud()] * 2, tmp_path / name)
     assert [path.name for path in tmp_path.iterdir()] == ["file"]
+
+
+@pytest.mark.parametrize("up", [None, "+z"])
+def test_a_folder_of_one_frame_keeps_its_time(tmp_path, cloud, up):
+    gsjepa.save(gsjepa.Trajectory([cloud()], [18], up=up), tmp_path)
+    scene = gsjepa.open(tmp_path)
+    assert (scene.times.tolist(), scene.up) == ([18], up)

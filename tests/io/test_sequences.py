@@ -125,6 +125,9 @@ def test_the_cache_keeps_the_latest_frames_within_its_budget():
     for index in (0, 1, 2, 0, 3, 0, 1):
         frames[index]
     assert loaded == [0, 1, 2, 3, 1]
+    held = [frames[index] for index in range(4, 9)]
+    assert frames[4] is held[0]
+    del held
     kept = weakref.ref(frames[1])
     del frames
     cache.cached_frames(1, Frame)

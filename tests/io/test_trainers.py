@@ -146,3 +146,11 @@ def test_mip_splattings_filter_widens_and_fades(tmp_path, cloud, ply_columns, wr
 def test_nerfstudios_export_has_z_up(tmp_path, cloud, ply_columns, write_ply):
     path = write_ply(tmp_path / "splat.ply", ply_columns(cloud()), comments=["Vertical Axis: z"])
     assert gsjepa.open(path).up == "+z"
+
+
+def test_a_scene_cropped_in_cloudcompare_is_still_gaussians(
+    tmp_path, cloud, ply_columns, write_ply, assert_same
+):
+    g = cloud(degree=1)
+    columns = {name if name in "xyz" else f"scalar_{name}": column for name, column in ply_columns(g).items()}
+    assert_same(gsjepa.open(write_ply(tmp_path / "a.ply", columns))[0], g)
