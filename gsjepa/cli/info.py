@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from gsjepa.cli.options import Json
 from gsjepa.cli.running import progress_bar
 
 _REMARKS_SHOWN = 20
@@ -14,7 +15,7 @@ _REMARKS_SHOWN = 20
 def info(
     scene: Annotated[list[str], Argument(help="A file, a folder of frames, a glob or several frames.")],
     quick: Annotated[bool, Option("--quick", help="Read the first frame only.")] = False,
-    as_json: Annotated[bool, Option("--json", help="Print JSON alone.")] = False,
+    as_json: Json = False,
 ) -> None:
     """Say what a scene holds, and what was noticed in it."""
     from gsjepa import io

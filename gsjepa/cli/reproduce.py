@@ -7,6 +7,7 @@ from typing import Annotated
 
 from typer import Option, Typer
 
+from gsjepa.cli.options import Json
 from gsjepa.cli.reproduce_forecasts import composition, geometry
 from gsjepa.cli.running import progress_bar
 
@@ -22,7 +23,7 @@ def _tables() -> None:
 def correspondence(
     quick: Annotated[bool, Option("--quick", help="2 repetitions of 2 trials, in place of 3 of 50.")] = False,
     seed: Annotated[int, Option(min=0)] = 0,
-    as_json: Annotated[bool, Option("--json", help="Print JSON alone.")] = False,
+    as_json: Json = False,
 ) -> None:
     """Tables 4, 10 and 11: matching under permutations, splits, merges, births and deaths."""
     from gsjepa.cli.tables import print_table

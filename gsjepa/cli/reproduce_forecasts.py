@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from gsjepa.cli.options import Device, Json
 from gsjepa.cli.running import progress_bar
 from gsjepa.experiments.published import EXPERIMENTS
 
@@ -26,8 +27,8 @@ def _command(name: str, summary: str) -> Callable[..., None]:
         quick: Annotated[bool, Option("--quick", help="A few steps a run, to see that it works.")] = False,
         seeds: Annotated[int | None, Option(min=1, help="Runs of each variant: 3, or 1 if quick.")] = None,
         minutes: Annotated[float | None, Option(min=0, help="Save and stop after this long.")] = None,
-        device: Annotated[str, Option(help="auto, cpu, cuda, cuda:N or mps.")] = "auto",
-        as_json: Annotated[bool, Option("--json", help="Print JSON alone.")] = False,
+        device: Device = "auto",
+        as_json: Json = False,
     ) -> None:
         from gsjepa.experiments.forecasting import cells, finished_seeds, motionless
 

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
+from gsjepa.cli.options import Device
 from gsjepa.cli.running import progress_bar
 from gsjepa.errors import InputError
 from gsjepa.model.catalogue import bundled_models, checkpoint_path
@@ -50,7 +51,7 @@ def train(
     until: Annotated[int | None, Option(min=0, help="Use each scene only up to this frame.")] = None,
     minutes: Annotated[float | None, Option(min=0, help="Save and stop after this long.")] = None,
     resume: Annotated[bool, Option("--resume", help="Continue the run in the folder.")] = False,
-    device: Annotated[str, Option(help="auto, cpu, cuda, cuda:N or mps.")] = "auto",
+    device: Device = "auto",
 ) -> None:
     """Train or fine-tune a 4DGS-JEPA model."""
     deadline = time.monotonic() + 60 * (math.inf if minutes is None else minutes)
