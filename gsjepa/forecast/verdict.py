@@ -30,7 +30,7 @@ def contest(names: tuple[str, str], ends: tuple[Endpoint, Endpoint]) -> str:
         if winner is None:
             ties.append(quality)
         else:
-            margin = f"{_rounded(factor)}x more" if math.isfinite(factor) else "alone in being exactly"
+            margin = f"{_rounded(factor)}x more" if math.isfinite(factor) else "perfectly"
             wins.setdefault(names[winner], []).append(f"{margin} {quality}")
     if not wins:
         return f"Neither model is more consistent{' or more accurate' * ('accurate' in ties)}."

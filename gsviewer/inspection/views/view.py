@@ -19,6 +19,7 @@ class View(ABC):
     name: ClassVar[str]  # for --view
     title: ClassVar[str]
     meaning: ClassVar[str]
+    summary_meaning: ClassVar[str] = ""  # the tooltip of `summary()`
     rate: ClassVar[int]  # stops a second when playing, until the user chooses
     colour_titles: ClassVar[Mapping[str, str]] = {}  # of its own columns, for the Colour box
     demos: ClassVar[tuple[Demo, ...]] = ()

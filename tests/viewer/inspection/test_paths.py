@@ -119,12 +119,14 @@ def test_a_fault_in_a_users_model_is_shown_and_survived(inspect, bodies, fault):
 def test_two_models_stand_side_by_side(inspect, bodies, faulty):
     inspector = inspect(bodies(), faulty, against="static", at=3, partition=(2, 2))
     assert [title for title, _ in titles(inspector)] == ["Faulty", "static", "Truth"]
-    distances, errors, ours, theirs = inspector.view.value.tables()
+    both, ours, theirs = inspector.view.value.tables()
     made = gsjepa.compare(faulty, bodies(), 3, (2, 2))
     apart = float((made.direct.means - made.composed.means).norm(dim=1).mean())
-    assert [row.cells[:2] for row in distances.rows] == [("Faulty", pytest.approx(apart)), ("static", 0)]
+    figures = {name: values for name, *values in (row.cells for row in both.rows)}
+    assert figures["Route distance"] == [pytest.approx(apart), 0]
+    assert figures["Composed error"] == pytest.approx([made.fde["composed"], made.fde["static"]])
     assert ours.rows[0].cells[3] == pytest.approx(10, abs=1e-3) and theirs.rows[0].cells[3] == 0
-    assert len(errors.rows) == 7 and inspector.view.value.summary().startswith("static is")
+    assert inspector.view.value.summary().startswith("static is")
 
 
 def test_the_papers_pair_opens_from_its_demo_and_goes_with_it(inspect, bodies):

@@ -103,4 +103,4 @@ def test_a_figure_of_two_models_keeps_every_baseline(inspect, bodies, faulty, mo
     report, written = Report.of(inspect(bodies(), faulty, at=3, partition=(2, 2), against="static")), []
     monkeypatch.setattr(Sheet, "text", lambda self, x, y, text, *style: written.append(text))
     draw_figure(report, (320, 180))
-    assert {"static, composed", "Static", "Const. velocity", "Const. acceleration"} <= set(written)
+    assert {"static", "Composed error", "Static", "Const. velocity", "Const. acceleration"} <= set(written)

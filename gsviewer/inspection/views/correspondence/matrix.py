@@ -101,6 +101,15 @@ class Matrix:
         return all((np.diff(cuts) == 1).all() for cuts in self.cuts)
 
     @property
+    def grain(self) -> str:
+        """What its cells are."""
+        if not any(self.by_groups):
+            return "Gaussians" if self.single else "Runs of Gaussians"
+        return (
+            "Runs of groups" if any(np.ptp(self.groups(side), axis=0).any() for side in (0, 1)) else "Groups"
+        )
+
+    @property
     def shares(self) -> Values:
         """The mass of each cell for each Gaussian on its shorter side, from 0 to 1."""
         down, across = (np.append(np.diff(cuts), np.inf) for cuts in self.cuts)

@@ -32,6 +32,8 @@ if TYPE_CHECKING:
 Picked = Callable[[Findings, int | None, int | None], None]
 """Takes a click: the event of the marker there, and else the row of the Gaussian there."""
 
+DUSTBIN_SCALE = Legend("Dustbin mass", span=(0, 1))
+
 _MEANINGS = (
     "The state that mass comes from. Click a marker or a Gaussian.",
     "The state that mass goes to. Click a marker or a Gaussian.",
@@ -101,7 +103,7 @@ def _content(
         colors=colours,
         weights=weights,
         more_legends=_legends(depiction, mixed),
-        spans={DUSTBIN: (0.0, 1.0)},
+        scale=DUSTBIN_SCALE if depiction.dustbin else None,
         spared=None if depiction.look.colour_by == APPEARANCE else spared(depiction, body),
         captions=tuple(captions),
         style="ellipsoids" if depiction.close else None,

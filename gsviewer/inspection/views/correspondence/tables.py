@@ -9,11 +9,11 @@ from gsviewer.inspection.views.correspondence.listing import rows_text
 from gsviewer.inspection.views.correspondence.signs import KINDS
 
 F1 = Column("F1", "Against the true events of this kind; one counts only if all its rows are right.")
-LINEAGE_MASS = "The share of the matched mass that lies on true edges (eq. 73); 1 is perfect."
+LINEAGE_MASS = "Lineage mass is the share of the matched mass on true edges (eq. 73); 1 is perfect."
 
 COST = (
-    "The weighted terms of the cost (eq. 60); lower is more alike. They are in nats under the default "
-    "preset, and in the scene's units under the paper's. Click another edge for its cost."
+    "The weighted terms of the cost (eq. 60); lower is more alike. Under the default preset they are "
+    "nats, and may be negative; under the paper's, scene units. Click another edge for its cost."
 )
 
 _MOST_EDGES = 50

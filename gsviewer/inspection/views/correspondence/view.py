@@ -1,7 +1,7 @@
 """Two states, the plan between them, and what changed."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from psygnal import Signal
@@ -27,7 +27,7 @@ from gsviewer.inspection.views.correspondence.depiction import Depiction
 from gsviewer.inspection.views.correspondence.findings import Findings, Rows
 from gsviewer.inspection.views.correspondence.lineage import Node
 from gsviewer.inspection.views.correspondence.listing import listed
-from gsviewer.inspection.views.correspondence.panes import match_panes, plain_pane
+from gsviewer.inspection.views.correspondence.panes import DUSTBIN_SCALE, match_panes, plain_pane
 from gsviewer.inspection.views.correspondence.pursuit import Pursuit
 from gsviewer.inspection.views.correspondence.selecting import Selecting
 from gsviewer.inspection.views.correspondence.sight import Sight
@@ -43,6 +43,7 @@ class CorrespondenceView(View):
     title = "Correspondence"
     meaning = "See which Gaussians split, merged, appeared or vanished between two states"
     rate = 2
+    colour_titles: ClassVar[Mapping[str, str]] = {DUSTBIN: DUSTBIN_SCALE.title}
     demos = (offers.STRESS_TEST,)
 
     relisted = Signal()  # the findings, or the events that pass the filters, have changed

@@ -13,18 +13,16 @@ _DISAGREEMENT = (
         "It adds radians to lengths; 0 means that the routes agree.",
         bar=True,
     ),
-    Column("Angle", "The angle between the two routes' rotations of the group, in degrees.", "°"),
+    Column("Angle", "The angle between the two routes' rotations of the group, in degrees.", "°", small=1e-2),
     Column("Shift", "The distance between where the two routes put the group's centroid, in scene units."),
 )
+_IN_SPACE = "Mean distance between the two routes' centres (eq. 69), in scene units."
+_IN_LATENT = "Distance between the two routes' latent states, over all levels (eq. 68)."
+_ERROR = "Mean distance from forecast centres to the true ones (FDE), in scene units."
 _ERRORS = (
     Column("Forecast", ""),
-    Column("Error", "Mean distance from forecast centres to the true ones (FDE), in scene units.", bar=True),
+    Column("Error", _ERROR, bar=True),
     Column("Ratio", "Its error over that of constant velocity. Under 1 is better than that baseline.", "x"),
-)
-_DISTANCES = (
-    Column("Model", ""),
-    Column("In space", "Mean distance between the two routes' centres (eq. 69), in scene units.", bar=True),
-    Column("Latent", "Distance between the two routes' latent states, over all levels (eq. 68).", bar=True),
 )
 _ROUTES = {"direct": "The forecast in one jump.", "composed": "The forecast step by step along the route."}
 BASELINES = {
@@ -51,11 +49,27 @@ def group_table(it: Contender) -> Table:
     )
 
 
-def distance_table(contenders: Sequence[Contender]) -> Table:
-    """What the verdict on two models goes by."""
-    ends = ((it.name, it.step.route_distance, it.step.latent_distance) for it in contenders)
-    rows = (Row((name, space, math.nan if latent is None else latent)) for name, space, latent in ends)
-    return Table(f"Distance between the routes at +{contenders[0].step.horizon}", _DISTANCES, tuple(rows))
+def contest_table(contenders: Sequence[Contender]) -> Table:
+    """A column for each model, with every figure that the verdict on them goes by."""
+
+    def errors(name: str, key: str, meaning: str, strong: bool = False) -> list[Row]:
+        values = [it.step.fde[key] for it in contenders if it.step.fde and key in it.step.fde]
+        return [Row((name, *values), None, strong, f"{meaning} {_ERROR}")] if len(values) > 1 else []
+
+    latents = (math.nan if (known := it.step.latent_distance) is None else known for it in contenders)
+    rows = [
+        Row(("Route distance", *(it.step.route_distance for it in contenders)), None, True, _IN_SPACE),
+        Row(("Latent distance", *latents), None, True, _IN_LATENT),
+    ]
+    for route, meaning in _ROUTES.items():
+        rows += errors(f"{route.title()} error", route, meaning, strong=True)
+    for key, (name, meaning) in BASELINES.items():
+        rows += errors(name, key, meaning)
+    columns = (
+        Column("Figure", ""),
+        *(Column(it.name, f"Of {it.name}; less is better.") for it in contenders),
+    )
+    return Table(f"Both models at +{contenders[0].step.horizon}", columns, tuple(rows))
 
 
 def error_table(contenders: Sequence[Contender]) -> Table:

@@ -19,7 +19,7 @@ from gsviewer.inspection.views.paths.display import LAYOUTS, SIDE, Contender, Di
 from gsviewer.inspection.views.paths.measures import DISAGREEMENT, MEASURES
 from gsviewer.inspection.views.paths.panes import forecast_panes, waiting_panes
 from gsviewer.inspection.views.paths.sweeps import SEQUENCE, Sweeps
-from gsviewer.inspection.views.paths.tables import distance_table, error_table, group_table
+from gsviewer.inspection.views.paths.tables import contest_table, error_table, group_table
 from gsviewer.inspection.views.paths.training import Training
 from gsviewer.inspection.views.view import View
 
@@ -31,6 +31,10 @@ class PathsView(View):
     name = "paths"
     title = "Paths"
     meaning = "Compare the direct and the composed forecast with the truth"
+    summary_meaning = (
+        "At the cut on show. A model's worse route is judged, by its mean distance from the truth, "
+        "and figures within 5% count as equal."
+    )
     rate = 2
     demos = DEMOS
     colour_titles: ClassVar[Mapping[str, str]] = {name: measure.title for name, measure in MEASURES.items()}
@@ -109,7 +113,7 @@ class PathsView(View):
         if not (shown := self.contenders):
             return ()
         if _is_contest(shown):
-            return distance_table(shown), error_table(shown), *map(group_table, shown)
+            return contest_table(shown), *map(group_table, shown)
         return *map(group_table, shown), error_table(shown)
 
     def summary(self) -> str:

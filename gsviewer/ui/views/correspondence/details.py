@@ -7,9 +7,10 @@ from PySide6.QtWidgets import QHBoxLayout, QTableView, QVBoxLayout, QWidget
 
 from gsviewer.inspection.inspector import Inspector
 from gsviewer.inspection.views.correspondence import tables
+from gsviewer.inspection.views.correspondence.listing import COLUMNS
 from gsviewer.inspection.views.correspondence.view import CorrespondenceView
 from gsviewer.ui.controls import button
-from gsviewer.ui.styling import label
+from gsviewer.ui.styling import label, tooltip
 from gsviewer.ui.table import TablePanel
 
 _ROWS_IN_VIEW = 3
@@ -23,6 +24,7 @@ class Details(QWidget):
         self.hint = label(_HINT, "faint", wrap=True)
         self.flow = TablePanel(inspector)
         self.flow.grid.selectionModel().currentRowChanged.connect(self._choose_edge)
+        self.flow.setToolTip(tooltip(f"{COLUMNS[1].meaning} {COLUMNS[3].meaning}"))
         self.cost = label(role="faint", meaning=tables.COST, wrap=True)
         self.back = button("Back", "Select nothing, and return to the overview (Esc)", view.deselect)
         self.previous = button("Previous", "The event before this one in the list (P)", lambda: view.step(-1))

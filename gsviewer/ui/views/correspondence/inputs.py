@@ -52,3 +52,5 @@ class Switch(QWidget):
 
     def display(self, value: str) -> None:
         self.buttons[value].setChecked(True)
+        for own, made in self.buttons.items():  # Tab stops at this one, and the arrows move on from it
+            made.setFocusPolicy(Qt.FocusPolicy.TabFocus if own == value else Qt.FocusPolicy.NoFocus)

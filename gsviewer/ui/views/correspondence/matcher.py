@@ -57,6 +57,7 @@ class MatcherPanel(QWidget):
             number.setMinimumWidth(self.fontMetrics().horizontalAdvance("0.00000"))
             grid.addWidget(label(number.accessibleName(), "faint"), line, column)
             grid.addWidget(number, line, column + 1)
+        grid.setHorizontalSpacing(9)
         grid.setRowStretch(grid.rowCount(), 1)
         for signal in (self._matcher.changed, view.relisted):
             signal.connect(self._refresh)

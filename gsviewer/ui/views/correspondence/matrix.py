@@ -65,8 +65,7 @@ class MatrixPlot(Plot):
         if not (matrix := self.matrix):
             self.caption.clear()
             return "Ordering the plan…" if self._work.busy else self._view.summary()
-        cells = "Gaussians" if matrix.single else "Groups" if any(matrix.by_groups) else "Runs of Gaussians"
-        self.caption.setText(f"{cells}. Click to {'select' if matrix.single else 'open'}.")
+        self.caption.setText(f"{matrix.grain}. Click to {'select' if matrix.single else 'open'}.")
         shares = matrix.shares  # on a dark ground in either theme, since yellow is lost on white
         colours = np.where(
             shares[..., None] > 0, ramp()[(255 * np.sqrt(shares)).astype(int)], rgb(DARK.field)

@@ -23,6 +23,7 @@ _TABS = {
     "matrix": ("Matrix", "The plan as a matrix."),
     "matcher": ("Matcher", "The method, the entropy, the dustbin cost and the weights."),
 }
+_COUNTED = "It counts the valid Gaussians that exist. Identity is by id; transport matches the rest."
 
 
 class Sidebar(QScrollArea):
@@ -72,13 +73,17 @@ class Sidebar(QScrollArea):
     def _show(self, name: str) -> None:
         self.tabs.display(name)
         for own, page in self._pages.items():
+            if own != name and page.isAncestorOf(focused := self.window().focusWidget() or self):
+                focused.clearFocus()  # or Qt would pass it on to some button, which then takes Space
             page.setVisible(own == name)
             page.setMinimumHeight(page.minimumSizeHint().height())
 
     def _refresh(self) -> None:
         view = self._view
         self.summary.setText(view.summary() if view.session.opened.value else "No scene is open yet.")
-        self.summary.setToolTip(tooltip(LINEAGE_MASS if view.findings and view.findings.scores else ""))
+        self.summary.setToolTip(
+            tooltip(f"{_COUNTED} {LINEAGE_MASS * bool(view.findings and view.findings.scores)}")
+        )
         self.retry.setVisible(
             bool(view.problem()) and (view.pursuit.pair is not None or view.pursuit.pairing.value.forecast)
         )

@@ -116,7 +116,7 @@ def waits_for_forecast(plot: Plot) -> bool:
 
 def _escaped(text: str) -> str:
     """pyqtgraph reads its labels as HTML, and a model's name is the user's text."""
-    return escape(text if len(text) <= 30 else f"{text[:14]}…{text[-15:]}")
+    return escape(text if len(text) <= 27 else f"{text[:10]}…{text[-16:]}")
 
 
 def _tick_text(value: float) -> str:

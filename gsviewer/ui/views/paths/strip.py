@@ -59,6 +59,7 @@ class PlotStrip(QWidget):
         self, *pages: HorizonPlot | HeatMapPlot | SequencePlot | TrainingPage
     ) -> tuple[QTabBar, QStackedWidget]:
         tabs, stack = QTabBar(drawBase=False, expanding=False), QStackedWidget()
+        tabs.setAccessibleName("Plots")
         tabs.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         for page in pages:
             tabs.setTabToolTip(tabs.addTab(page.title), tooltip(page.meaning))

@@ -26,7 +26,7 @@ class TrainingPlot(CurvePlot):
         if self._training.records:
             return training_chart(self._training.records, theme)
         if self._training.folder:
-            return Chart("", empty="Waiting for the run's first validation…")
+            return Chart("", empty="The curves start with the run's first validation.")
         advice = "Fine-tune the model on the frames up to the context, or follow a run from the Model list."
         return Chart("", empty=self._training.obstacle() or advice)
 
@@ -82,5 +82,5 @@ class TrainingPage(QWidget):
         self.bar.setRange(0, steps)
         self.bar.setValue(step)
         state = "Stopping…" if training.stopping else f"Step {step:,} of {steps:,}" if steps else "Starting…"
-        self.words.setText(state if training.folder else "")
+        self.words.setText(state if steps or training.running else "")
         self.words.setToolTip(tooltip(f"The run is in {training.folder}" if training.folder else ""))

@@ -74,6 +74,18 @@ def test_the_stress_test_follows_its_controls_and_the_matcher(use, settle):
     assert user.view.findings.wrong.mean() > 0.7
 
 
+def test_the_keys_reach_each_panel_and_a_bar_of_the_histogram(use, planted, qtbot):
+    user = use(planted.scene, at=1)
+    user.sidebar.tiles[-1].setFocus()
+    for key in ("Tab", "Right", "Tab", *["Right"] * 21, "Return"):
+        qtbot.waitUntil(
+            lambda: not user.sidebar.dustbin.plot.pending and not user.session.jobs.busy, timeout=60_000
+        )
+        qtbot.keyClick(user.window.focusWidget(), getattr(Qt.Key, f"Key_{key}"))
+    assert user.selected == (planted.events["Death"][0], planted.events["Birth"][1])
+    assert user.session.frame.value == 1
+
+
 def test_each_file_that_is_chosen_is_named(use, planted, tmp_path):
     user = use(planted.scene, at=0)
     for name in ("one.ply", "two.ply"):
