@@ -1,6 +1,6 @@
 """Times the real window: start, playback, dragging, stalls of the event loop, and idling.
 
-    python benchmarks/window.py DATA [--model NAME] [--only start play drag]
+    python benchmarks/window.py DATA [--model NAME] [--only start first play drag]
 
 DATA holds sequences/tiger, captures/plant.splat and captures/playbot. Without a display, use xvfb-run.
 """
@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from importlib import import_module
 from pathlib import Path
 
 SIZE = (1366, 730)
@@ -73,14 +74,15 @@ def settle(window):
 
 def in_window(measure, **options):
     """Runs `measure` in the window's own event loop, as the command sets it up."""
-    from PySide6.QtCore import QTimer
-
     from gsviewer.inspection.choices import Options
     from gsviewer.ui.display import why_no_display
+
+    if why := why_no_display(lambda: import_module("gsviewer.inspection.inspector")):
+        sys.exit(f"{why}; use xvfb-run.")
+    from PySide6.QtCore import QTimer
+
     from gsviewer.ui.launch import open_window, own_event_loop
 
-    if why := why_no_display():
-        sys.exit(f"{why}; use xvfb-run.")
     window = open_window(Options(**options))
     window.inspector.refused.connect(lambda problem: QTimer.singleShot(0, lambda: sys.exit(problem)))
     window.resize(*SIZE)
@@ -126,6 +128,13 @@ def start(data, model, began):
     return in_window(measure, scene=data / "sequences/tiger", model=model)
 
 
+def first(data, model, began):
+    """The same start, with no kernel compiled yet."""
+    with tempfile.TemporaryDirectory() as cache:
+        os.environ["NUMBA_CACHE_DIR"] = cache
+        return start(data, model, began)
+
+
 def play(data, model, began):
     def measure(window, probe):
         inspector = window.inspector
@@ -149,6 +158,7 @@ def play(data, model, began):
         figures["new route to picture, ms"] = 1000 * (probe.pictures[-1][0] - asked)
         figures["longest stall meanwhile, ms"] = 1000 * probe.stall
         probe.timer.stop()
+        spin(1.5)  # it gives memory back after a second
         used = time.process_time()
         spin(2)
         return figures | {"idle CPU, % of a core": 100 * (time.process_time() - used) / 2}
@@ -184,7 +194,7 @@ def drag(data, model, began):
     return in_window(measure, scene=swaying(data / "captures/playbot", 2, 1))
 
 
-CASES = {"start": start, "play": play, "drag": drag}
+CASES = {"start": start, "first": first, "play": play, "drag": drag}
 
 
 def main():

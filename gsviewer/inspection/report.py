@@ -3,7 +3,6 @@
 import sys
 from dataclasses import dataclass
 
-from gsjepa.cli.tables import print_table
 from gsviewer.inspection.inspector import Inspector
 from gsviewer.inspection.scenery import Scenery
 from gsviewer.inspection.tables import Table
@@ -31,6 +30,8 @@ class Report:
 
 
 def print_report(report: Report) -> None:
+    from gsjepa.cli.tables import print_table  # the window starts sooner without rich
+
     if report.notice:
         print(f"Note: {report.notice}", file=sys.stderr)
     print(f"{report.title}: {report.summary}")

@@ -1,5 +1,7 @@
 """Opens the window, and runs Qt's event loop if nobody else does."""
 
+import atexit
+import builtins
 import logging
 import signal
 import sys
@@ -87,12 +89,30 @@ def own_event_loop() -> Iterator[None]:
     hook, sys.excepthook = sys.excepthook, log
     handler = signal.signal(signal.SIGINT, signal.SIG_DFL)
     try:
-        with short_collections():
+        with short_collections(), _plain_imports():
             yield
     finally:
         sys.excepthook = hook
         if handler is not None:
             signal.signal(signal.SIGINT, handler)
+
+
+@contextmanager
+def _plain_imports() -> Iterator[None]:
+    """PySide reads and keeps the source of every module imported after it, for `from __feature__ import`."""
+    hook = builtins.__import__
+    builtins.__import__ = getattr(builtins, "__orig_import__", hook)
+    try:
+        yield
+    finally:
+        builtins.__import__ = hook
+
+
+@atexit.register
+def _stop_work() -> None:
+    """Python may end with a window still open. A worker inside torch would abort it, and a child outlive it."""
+    for window in _open_windows:
+        window.inspector.close()
 
 
 def _forget(window: Window) -> None:

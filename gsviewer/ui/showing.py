@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterable
+from importlib import import_module
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -48,7 +49,7 @@ def show(
 
 
 def show_options(options: Options, block: bool | None = None) -> "Window | None":
-    if not (why := why_no_display()):
+    if not (why := why_no_display(lambda: import_module("gsviewer.inspection.inspector"))):
         from gsviewer.ui.launch import run_window
 
         return run_window(options, block)

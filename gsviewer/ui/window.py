@@ -2,7 +2,7 @@
 
 import logging
 
-from PySide6.QtCore import QByteArray, QEvent, QSize, Qt, Signal
+from PySide6.QtCore import QByteArray, QEvent, QObject, QSize, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -14,6 +14,7 @@ from PySide6.QtWidgets import (
     QVBoxLayout,
     QWidget,
 )
+from shiboken6 import isValid
 
 from gsviewer.inspection.inspector import Inspector
 from gsviewer.inspection.palette import Theme
@@ -46,6 +47,7 @@ class Window(QMainWindow):
         super().__init__()
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)  # or its connections would keep the scene
         self.setAcceptDrops(True)
+        self.installEventFilter(self)
         self.setWindowTitle("gsviewer")
         self.setWindowIcon(icon())
         self.inspector = inspector
@@ -79,6 +81,10 @@ class Window(QMainWindow):
         if isinstance(geometry := recall("window", "geometry"), str):
             self.restoreGeometry(QByteArray.fromBase64(geometry.encode(errors="replace")))
         self.canvas.setFocus()
+
+    def __repr__(self) -> str:
+        """What a notebook shows. PySide's own raises once the window has closed."""
+        return f"<window {self.windowTitle()!r}>" if isValid(self) else "<closed window>"
 
     def show_start(self, wanted: bool) -> None:
         """It is also shown whenever there is nothing else to show."""
@@ -149,12 +155,13 @@ class Window(QMainWindow):
         if opened := self.inspector.session.opened.value:
             self.setWindowTitle(f"{opened.scene.name} - gsviewer".replace("[*]", "[*][*]"))
 
-    def event(self, event: QEvent) -> bool:
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """Not `event`, whose call to Qt would hold the GIL while the whole window is painted."""
         asked = event.type() == QEvent.Type.ShortcutOverride
         if asked and isinstance(event, QKeyEvent) and _works(self.focusWidget(), event):
             event.accept()
             return True
-        return super().event(event)
+        return False
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Enter in a field hands the keys back to the viewports."""
