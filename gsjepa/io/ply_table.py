@@ -1,5 +1,6 @@
 """The tables that follow a PLY's header, one for each element."""
 
+import os
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -13,7 +14,7 @@ from gsjepa.io.ply_header import Element, read_header
 
 _BLOCK_BYTES = 2**19  # stays in the processor's cache while its columns are sorted out
 _THREAD_BYTES = 2**23
-_MOST_THREADS = 8
+_MOST_THREADS = min(os.cpu_count() or 1, 8)
 
 
 class PlyFile:
