@@ -71,7 +71,7 @@ def long_sequences(scratch: Path) -> None:
         for index in range(count):  # links spare the disk; each is still read and held on its own
             (folder / f"frame_{index}.ply").hardlink_to(scratch / "frame.ply")
     seconds = median_seconds(
-        {str(n): lambda path=path: first_picture(path) for n, path in folders.items()}, 9
+        {str(n): lambda path=path: first_picture(path) for n, path in folders.items()}, 41
     )
     print("Sequences of 100k Gaussians, degree 3 (targets: the same wait; 1 GiB more at most, under 2.5 GiB)")
     for count, folder in folders.items():
