@@ -16,6 +16,11 @@ from window import in_window, spin
 
 CASES = ("tiger", *SIZES, "groups")
 FRAMES = 14
+COLD = {
+    "2+2+4, with nothing to reuse": (2, 2, 4),
+    "Eight ones, with nothing to reuse": (1,) * 8,
+    "Eight ones, after a pause": (1,) * 8,
+}
 
 
 def in_motion(still, groups, seed):
@@ -43,6 +48,7 @@ def in_motion(still, groups, seed):
 
 def forecasts(watch, view):
     from gsjepa.forecast.route_sets import HELD_OUT, TRAINED
+    from gsjepa.model.catalogue import checkpoint_path
 
     forecasting, at = view.session.forecasting, view.comparison.at
 
@@ -57,19 +63,20 @@ def forecasts(watch, view):
     for route in routes:  # in turn, as a user tries them, so one may share a jump with an earlier one
         ask("A new route", partition=route)
     watch.notes["The slowest of those routes"] = f"{max(watch.waits['A new route']):,.0f}"
-    for back, route in ((1, (2, 2, 4)), (0, (1,) * 8)):
-        ask("A new context frame", at=at - back, partition=(3, 5))
-        ask(f"{'+'.join(map(str, route))}, with nothing to reuse", partition=route)
+    for back, (feature, route) in enumerate(COLD.items()):
+        view.sweeps.anticipating = "pause" in feature
+        ask("A new context frame", at=at - len(COLD) + 1 + back, partition=(3, 5))
+        ask(feature, partition=route)
     for route in routes[-3:]:
         watch.time("A route from a script", partial(scripted, watch.window, route))
     watch.notes["A route from a script"] = f"{statistics.median(watch.waits['A route from a script']):,.0f}"
     watch.time("A step to another cut", partial(watch.window.inspector.playback.step, -1))
     watch.rate("Playing the cuts, at up to 120 a second", partial(play, watch.window.inspector.playback))
-    ask("A new route", partition=(2, 2, 4))
-    for model in ("constant-velocity", "default"):
-        watch.time(f"Another model: {model}", partial(forecasting.choose_model, model))
-    watch.time("A second model: constant-velocity", partial(forecasting.choose_rival, "constant-velocity"))
+    forecasting.choose_route("2+2+4")
+    watch.time("Another model: constant-velocity", partial(forecasting.choose_model, "constant-velocity"))
+    watch.time("A second model: default", partial(forecasting.choose_rival, checkpoint_path("default")))
     forecasting.choose_rival(None)
+    forecasting.choose_model("default")
 
 
 def play(playback):

@@ -12,4 +12,4 @@ PANELS: dict[str, Callable[[Any, Inspector], Panels]] = {
     "paths": paths_panels,
     "correspondence": correspondence_panels,
 }
-"""By the view's name. Each is called with that view when it is first shown."""
+"""By the view's name. Each is called with that view when the window is built."""

@@ -9,7 +9,6 @@ from gsviewer.ui.timeline import Track
 
 @dataclass(frozen=True)
 class Panels:
-    side: QWidget | None = None  # in the sidebar, under the view's tables
     below: QWidget | None = None  # under the viewports, in a splitter
     controls: QWidget | None = None  # a row above the timeline
     track: Track = field(default_factory=Track)  # on the timeline
@@ -17,4 +16,4 @@ class Panels:
 
     @property
     def widgets(self) -> list[QWidget]:
-        return [widget for widget in (self.side, self.below, self.controls, self.sidebar) if widget]
+        return [widget for widget in (self.below, self.controls, self.sidebar) if widget]

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import gsjepa
+from gsviewer.inspection.views.paths.sweeps import ROUTES
 
 
 def titles(inspector):
@@ -93,6 +94,24 @@ def test_a_new_route_shows_its_end_first_and_the_newest_request_wins(inspect, bo
     inspector.session.jobs.wait()
     assert [[step.horizon for step in comparison.steps] for comparison in seen] == [[4], [1, 2, 4]]
     assert seen[0].composed.means.equal(gsjepa.compare(faulty, bodies(), 3, (1, 1, 2)).composed.means)
+
+
+@pytest.mark.parametrize("own", [False, True])
+def test_a_pause_goes_to_other_routes_but_not_of_a_users_model(inspect, bodies, faulty, own):
+    view = inspect(bodies(), faulty if own else "default", at=3, partition=(1, 1)).view.value
+    view.sweeps.anticipating = True
+    view.session.forecasting.choose_route("2+2")
+    view.session.jobs.wait()
+    assert bool(view.sweeps.missing(ROUTES)) == own
+
+
+def test_a_sweep_goes_on_after_a_request_that_was_taken_back(inspect, bodies):
+    view = inspect(bodies(), at=3, partition=(2, 2)).view.value
+    view.sweeps.want(ROUTES, True)
+    for at in (4, 3):
+        view.session.forecasting.request.update(at=at)
+    view.session.jobs.wait()
+    assert len(view.sweeps.samples(ROUTES)) == len(view.sweeps.keys(ROUTES)) > 1
 
 
 @pytest.mark.parametrize("fault", ["raised ZeroDivisionError", "NaN"])

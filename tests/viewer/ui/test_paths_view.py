@@ -183,6 +183,12 @@ def test_the_keys_reach_a_cell_of_the_heat_map(opened, bodies, faulty, plot, qtb
     assert window.inspector.view.value.comparison.partition == (2, 2)
 
 
+def test_of_many_groups_the_heat_map_draws_the_worst_and_exports_all(opened, bodies, faulty, plot):
+    scene = gsjepa.Trajectory(frame.replace(groups=np.arange(120) // 2) for frame in bodies())
+    heat = plot(opened(scene, faulty, at=3, partition=(1, 1)), 0)
+    assert len(heat.shown.groups) == 40 and heat.shown.values.max() > 0.1 and len(heat.table().columns) == 61
+
+
 def test_models_of_one_name_are_told_apart_and_named_in_full(opened, bodies, tmp_path, settle):
     window, paths = opened(bodies()), [tmp_path / run / "best.safetensors" for run in ("one", "two")]
     for path in paths:

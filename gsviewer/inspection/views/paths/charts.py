@@ -5,6 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from gsjepa.forecast.route_sets import short_name
 from gsjepa.forecast.routes import Partition, format_partition
 from gsviewer.inspection.palette import Theme, group_colour
@@ -20,6 +23,7 @@ _SECOND = (3, 2)
 _THIN = 1.2
 _HORIZON = "frames ahead"
 _MOST_COLUMNS = 40
+_OF_ONE_GROUP = {"scene": "Scene", "groups": "Group {}", "gaussians": "Gaussians of {}"}
 
 
 @dataclass(frozen=True)
@@ -46,21 +50,28 @@ class Chart:
         return Table(title, tuple(columns), tuple(rows), self.empty)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class HeatMap:
     routes: tuple[Partition, ...]
     groups: tuple[int, ...]
-    values: tuple[tuple[float, ...], ...]  # a row for each route; NaN until it is known
+    values: NDArray[np.float64]  # a row for each route; NaN until it is known
 
     @property
     def names(self) -> list[str]:
         return list(map(short_name, self.routes))
 
+    def worst(self, selected: int | None) -> "HeatMap":
+        """As many groups as can be read: the selected one, and those that disagree most."""
+        peaks = np.where(
+            np.array(self.groups) == selected, np.inf, np.nan_to_num(self.values).max(0, initial=0)
+        )
+        kept = np.sort(np.argsort(-peaks, kind="stable")[:_MOST_COLUMNS])
+        return HeatMap(self.routes, tuple(self.groups[place] for place in kept), self.values[:, kept])
+
     def table(self, title: str) -> Table:
         columns = (Column(name, "") for name in ("Route", *(f"Group {group}" for group in self.groups)))
-        rows = (
-            Row((format_partition(route), *row)) for route, row in zip(self.routes, self.values, strict=True)
-        )
+        lines = zip(map(format_partition, self.routes), self.values.tolist(), strict=True)
+        rows = (Row((route, *values)) for route, values in lines)
         return Table(title, tuple(columns), tuple(rows))
 
 
@@ -98,7 +109,7 @@ def latent_chart(contenders: Sequence[Contender], group: int | None, theme: Them
         for level, colour in levels.items():
             if level in (it.step.latent_distances or ()):
                 points = tuple((step.horizon, _latent(step, level, place)) for step in it.comparison.steps)
-                name = level.title() + f", group {group}" * (place is not None and level != "scene")
+                name = level.title() if place is None else _OF_ONE_GROUP[level].format(group)
                 name = f"{it.name}, {name.lower()}" if len(contenders) > 1 else name
                 curves.append(Curve(name, points[1:], colour, () if it is contenders[0] else _SECOND))
     if not any(curve.points for curve in curves):
@@ -128,13 +139,10 @@ def training_chart(records: Sequence[dict[str, Any]], theme: Theme) -> Chart:
 
 
 def heat_map(routes: Sequence[Partition], samples: "Sequence[Sample]") -> HeatMap:
-    """Of very many groups, the worst."""
-    known = {sample.partition: sample.by_group for sample in samples}
-    labels = next(iter(known.values()), {})
-    worst = sorted(labels, key=lambda label: -max(row[label] for row in known.values()))
-    groups = tuple(sorted(worst[:_MOST_COLUMNS]))
-    values = (tuple(known.get(route, {}).get(label, math.nan) for label in groups) for route in routes)
-    return HeatMap(tuple(routes), groups, tuple(values))
+    known = {sample.partition: sample.se3_disagreement.numpy() for sample in samples}
+    groups = tuple(samples[0].group_labels.tolist()) if samples else ()
+    values = [known.get(route, np.full(len(groups), np.nan)) for route in routes]
+    return HeatMap(tuple(routes), groups, np.reshape(values, (len(routes), len(groups))))
 
 
 def _place(it: Contender, group: int | None) -> int | None:

@@ -13,11 +13,14 @@ from gsviewer.inspection.forecasting import Request
 from gsviewer.inspection.models import Model
 from gsviewer.inspection.opening import Opened
 from gsviewer.inspection.session import Session
+from gsviewer.inspection.views.paths.training import has_weights
 
 if TYPE_CHECKING:
     from gsjepa.forecast.sweeps import Sample
 
 ROUTES, SEQUENCE = "Trying other routes", "Forecasting along the sequence"
+
+_ANTICIPATED = 30_000  # the most Gaussians whose other routes are tried unasked; each call delays a request
 
 Key = tuple[int, Partition]  # a context frame and a route
 
@@ -27,14 +30,18 @@ class Sweeps:
 
     def __init__(self, session: Session) -> None:
         self.problem = ""  # why it has stopped
+        self.anticipating = False  # it tries other routes in a pause, so that choosing one is quick
         self._session = session
         self._wanted: set[str] = set()
         self._samples: dict[Key, Sample | None] = {}  # None where there can be no forecast
         self._model: Model | None = None  # whose samples they are
+        self._queued = False
         session.forecasting.outcome.changed.connect(self._follow_outcome)
+        for state in (session.forecasting.outcome, session.forecasting.request):
+            state.changed.connect(self._continue_when_idle)
 
     def want(self, sweep: str, wanted: bool) -> None:
-        """Nothing is computed unless somebody is looking."""
+        """Whether somebody is looking."""
         self._wanted = self._wanted | {sweep} if wanted else self._wanted - {sweep}
         self._continue()
 
@@ -84,16 +91,28 @@ class Sweeps:
                 self._model, self._samples = outcome.request.model, {}
             self._samples[outcome.request.at, outcome.request.partition] = Sample.of(outcome.comparison)
 
+    def _continue_when_idle(self) -> None:
+        if (self._wanted or self.anticipating) and not self._queued:
+            self._queued = True
+            self._session.jobs.when_idle(self._continue)
+
+    def _cheap(self) -> bool:
+        """Nothing is known of what a user's own model costs."""
+        outcome = self._session.forecasting.outcome.value
+        assert outcome and outcome.comparison
+        return has_weights(outcome.request.model) and len(outcome.comparison.source) <= _ANTICIPATED
+
     def _continue(self) -> None:
-        opened, request = self._session.opened.value, self._request
+        opened, request, self._queued = self._session.opened.value, self._request, False
         if not (opened and request) or self.problem:
             return
-        for sweep in (ROUTES, SEQUENCE):
-            if sweep in self._wanted and (keys := self.missing(sweep)):
+        sweeps = [(sweep, sweep) for sweep in (ROUTES, SEQUENCE) if sweep in self._wanted]
+        for sweep, task in sweeps + [(ROUTES, "")] * (self.anticipating and self._cheap()):
+            if keys := self.missing(sweep):
                 # Coarse to fine, so that the whole sequence takes shape early.
                 key = max(keys, key=lambda key: key[0] & -key[0])
                 work = partial(self._sample, opened, request, key)
-                self._session.forecasting.spare(work, partial(self._store, key), self._stop, sweep)
+                self._session.forecasting.spare(work, partial(self._store, key), self._stop, task)
                 return
 
     def _sample(self, opened: Opened, request: Request, key: Key, progress: Progress) -> "list[Sample]":

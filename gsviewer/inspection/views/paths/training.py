@@ -76,7 +76,7 @@ class Training:
         request = self._session.forecasting.request.value
         if self._session.length < _LEAST_FRAMES:
             return f"Fine-tuning takes {_LEAST_FRAMES} frames or more, so open a longer sequence."
-        if request.saved or not _has_weights(request.model):
+        if request.saved or not has_weights(request.model):
             return "Only a checkpoint can be fine-tuned, not a baseline, code or files. Choose default."
         if request.at + 1 < _LEAST_FRAMES:
             return f"Fine-tuning uses the frames up to the context. Set that to {_LEAST_FRAMES - 1} or more."
@@ -180,7 +180,7 @@ def _last_words(run: Path) -> str:
     return _log(run).read_text(errors="replace").strip().rpartition("\n")[2].removeprefix("gsjepa: ")
 
 
-def _has_weights(model: Model) -> bool:
+def has_weights(model: Model) -> bool:
     return bool(model.path) or (
         model.source == model.name and (CHECKPOINTS / f"{model.name}.safetensors").exists()
     )

@@ -56,8 +56,7 @@ class Details(QWidget):
             return
         table, grid = tables.flow_table(findings, focus), self.flow.grid
         self.flow.show_table(replace(table, title=tables.headline(findings, focus)))
-        rows = min(len(table.rows), _ROWS_IN_VIEW) * grid.verticalHeader().defaultSectionSize()
-        grid.setFixedHeight(grid.horizontalHeader().sizeHint().height() + rows)
+        grid.fit(_ROWS_IN_VIEW)
         grid.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         self.cost.setText(tables.cost_text(findings, focus, 0))
 

@@ -39,13 +39,9 @@ class DustbinPanel(QWidget):
 
     def _refresh(self) -> None:
         if self.isVisible():
-            findings, grid = self._view.findings, self.totals.grid
+            findings = self._view.findings
             self.totals.show_table(tables.dustbin_table(findings) if findings else Table(""))
-            most = (
-                grid.horizontalHeader().sizeHint().height()
-                + _ROWS_IN_VIEW * grid.verticalHeader().defaultSectionSize()
-            )
-            grid.setFixedHeight(min(grid.maximumHeight(), most))
+            self.totals.grid.fit(_ROWS_IN_VIEW)
 
 
 class Histogram(Plot):

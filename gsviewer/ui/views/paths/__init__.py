@@ -9,6 +9,7 @@ from gsviewer.ui.views.paths.strip import PlotStrip
 
 
 def paths_panels(view: PathsView, inspector: Inspector) -> Panels:
+    view.sweeps.anticipating = True
     strip = PlotStrip(view, inspector)
     track = RouteTrack(inspector.session)
     return Panels(below=strip, controls=ForecastChoosers(view), track=track)

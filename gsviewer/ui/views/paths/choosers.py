@@ -112,6 +112,8 @@ class ForecastChoosers(QWidget):
             self.context.setValue(request.at)
         self._offer_presets(max(sum(request.partition), 1))
         self.route.setEditText(format_partition(request.partition) if self._session.length else "")
+        if editor := self.route.lineEdit():
+            editor.setCursorPosition(0)  # a long route shows its start
         for control in (self.context, self.route):
             control.setEnabled(not saved)
         self.setEnabled(bool(self._session.length))

@@ -30,7 +30,7 @@ class HeatMapPlot(Plot):
     def __init__(self, view: PathsView, inspector: Inspector) -> None:
         meaning = "SE(3) disagreement of each group (eq. 41), on other routes to the same horizon."
         super().__init__(inspector, "Routes by group", meaning)
-        self.shown = HeatMap((), (), ())
+        self.shown = heat_map((), ())
         self._view = view
         self._bar: Any = None
         for signal in (view.changed, view.sweeps.changed, view.session.selection.changed):
@@ -41,18 +41,19 @@ class HeatMapPlot(Plot):
 
         sweeps, comparison = self._view.sweeps, self._view.comparison
         sweeps.want(ROUTES, True)
-        self.shown = shown = heat_map([route for _, route in sweeps.keys(ROUTES)], sweeps.samples(ROUTES))
+        whole, group = self._whole(), self._view.session.selection.value.group
+        self.shown = shown = whole.worst(group)
         if not comparison:
             return self._view.summary()
         if not shown.groups:
             return sweeps.problem or (
                 "Trying other routes…" if shown.routes else "One frame ahead has only one route. Lengthen it."
             )
-        values, (rows, columns) = np.array(shown.values), (len(shown.routes), len(shown.groups))
+        values, (rows, columns) = shown.values, shown.values.shape
         top = float(np.nanmax(values))
         colours = scale_colours(values.ravel(), 0, top).reshape(rows, columns, 3)
         colours[np.isnan(values)] = rgb(theme.field)
-        strip = np.array([[rgb(group_colour(group)) for group in shown.groups]])
+        strip = np.array([[rgb(group_colour(label)) for label in shown.groups]])
         for pixels, box in (
             (colours, QRectF(0, 0, columns, rows)),
             (strip, QRectF(0, rows + _STRIP / 2, columns, _STRIP)),
@@ -64,7 +65,7 @@ class HeatMapPlot(Plot):
             )
         if comparison.partition in shown.routes:
             self._outline(item, QRectF(0, shown.routes.index(comparison.partition), columns, 1), theme)
-        if (group := self._view.session.selection.value.group) in shown.groups:
+        if group in shown.groups:
             self._outline(item, QRectF(shown.groups.index(group), 0, 1, rows), theme)
         item.invertY(True)
         item.setRange(xRange=(0, columns), yRange=(0, rows + 1.5 * _STRIP), padding=0.01)
@@ -73,9 +74,9 @@ class HeatMapPlot(Plot):
         item.getAxis("left").setWidth(
             max(self.fontMetrics().horizontalAdvance(name) for _, name in names) + 10
         )
-        labels = [(column + 0.5, str(group)) for column, group in enumerate(shown.groups)]
+        labels = [(column + 0.5, str(label)) for column, label in enumerate(shown.groups)]
         item.getAxis("bottom").setTicks([labels[:: math.ceil(26 * columns / max(self.width() - 170, 26))]])
-        state = _state(self._view, "")
+        state = _state(self._view, f"the worst of {len(whole.groups):,}" * (columns < len(whole.groups)))
         item.getAxis("bottom").setLabel(escape(f"group ({state})") if state else "group", color=theme.faint)
         for side in ("left", "bottom"):
             item.getAxis(side).setStyle(tickLength=0, hideOverlappingLabels=False)
@@ -87,7 +88,7 @@ class HeatMapPlot(Plot):
 
     def table(self) -> Table:
         self._view.sweeps.require(ROUTES)
-        return self.shown.table(self.title)
+        return self._whole().table(self.title)
 
     def clicked(self, x: float, y: float) -> None:
         """A route's name loads it, and a cell also selects its group."""
@@ -112,6 +113,10 @@ class HeatMapPlot(Plot):
 
     def hideEvent(self, event: QHideEvent) -> None:
         self._view.sweeps.want(ROUTES, False)
+
+    def _whole(self) -> HeatMap:
+        sweeps = self._view.sweeps
+        return heat_map([route for _, route in sweeps.keys(ROUTES)], sweeps.samples(ROUTES))
 
     @staticmethod
     def _outline(item: Any, box: QRectF, theme: Theme) -> None:
