@@ -17,7 +17,7 @@ _AT = (
 _VIEW = "scene, paths or correspondence. [default: paths, where the scene can be forecast]"
 _COLOURS = (
     "appearance, group, id, speed or an extra column; in the paths view also disagreement, route-distance, "
-    "centre-error, covariance-error, latent-distance or existence."
+    "centre-error, covariance-error, latent-distance or existence. [default: appearance]"
 )
 _LAYOUT = "Of the paths view: side-by-side, direct-composed, direct-truth, composed-truth or difference."
 _MAGNIFY = "Multiplies the gap between the routes. [default: enough to see, with --colour-by disagreement]"
@@ -35,11 +35,11 @@ def _shared(
     view: Annotated[str | None, Option(help=_VIEW)] = None,
     layout: Annotated[str | None, Option(help=_LAYOUT)] = None,
     magnify: Annotated[float | None, Option(help=_MAGNIFY)] = None,
-    style: Annotated[str, Option(help="splats or ellipsoids.")] = "splats",
-    renderer: Annotated[str, Option(help="auto, cpu, open3d or gsplat.")] = "auto",
+    style: Annotated[str | None, Option(help="splats or ellipsoids. [default: splats]")] = None,
+    renderer: Annotated[str | None, Option(help="auto, cpu, open3d or gsplat. [default: auto]")] = None,
     device: Device = "auto",
     up: Annotated[str | None, Option(help="The axis that points up: +x, -x, +y, -y, +z or -z.")] = None,
-    colour_by: Annotated[str, Option("--colour-by", "--color-by", help=_COLOURS)] = "appearance",
+    colour_by: Annotated[str | None, Option("--colour-by", "--color-by", help=_COLOURS)] = None,
     theme: Annotated[str | None, Option(help="dark or light.")] = None,
 ) -> None:
     """Only its signature is used. Each name is a field of `Options`."""

@@ -2,6 +2,7 @@
 
 import glob
 import os
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,15 +18,15 @@ from gsviewer.rendering import RENDERERS, STYLES, UP_AXES
 
 
 def checked_options(options: Options) -> Options:
-    for name, value, choices in (
-        ("view", options.view, [view.name for view in VIEWS]),
-        ("style", options.style, STYLES),
-        ("renderer", options.renderer, RENDERERS),
-        ("up axis", options.up, UP_AXES),
-        ("theme", options.theme, THEMES),
-    ):
-        if value is not None and value not in choices:
-            raise InputError(f"There is no {name} named {value!r}; choose from {', '.join(choices)}.")
+    up = f"+{options.up}" if options.up and len(options.up) == 1 else options.up
+    options = replace(
+        options,
+        view=_one_of("view", options.view, [view.name for view in VIEWS]),
+        style=_one_of("style", options.style, STYLES),
+        renderer=_one_of("renderer", options.renderer, RENDERERS),
+        up=_one_of("up axis", up, UP_AXES),
+        theme=_one_of("theme", options.theme, THEMES),
+    )
     Display(options.layout or SIDE, options.magnify)  # it checks both
     for source in (options.scene, options.direct, options.composed):
         if isinstance(source, str | Path) and not glob.has_magic(str(source)):
@@ -38,3 +39,10 @@ def checked_options(options: Options) -> Options:
     if options.partition is None:
         return options
     return replace(options, partition=checked_partition(options.partition))
+
+
+def _one_of(kind: str, name: str | None, names: Collection[str]) -> str | None:
+    """In any case, since the window's tabs and boxes capitalise them."""
+    if name is not None and str(name).lower() not in names:
+        raise InputError(f"There is no {kind} named {name!r}; choose from {', '.join(names)}.")
+    return name and name.lower()

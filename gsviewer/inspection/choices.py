@@ -1,11 +1,11 @@
 """What the user has chosen, as immutable values."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gsviewer.inspection.palette import DARK, Theme
+from gsviewer.inspection.palette import DARK, THEMES, Theme
 
 if TYPE_CHECKING:
     from gsjepa import Forecaster, Gaussians, Trajectory
@@ -26,6 +26,16 @@ class Look:
     hidden: frozenset[int] = frozenset()  # labels of groups
     isolated: int | None = None  # the one group to draw
     theme: Theme = DARK
+
+    def under(self, options: "Options") -> "Look":
+        """With whatever `options` set."""
+        return replace(
+            self,
+            style=options.style or self.style,
+            renderer=options.renderer or self.renderer,
+            colour_by=options.colour_by or self.colour_by,
+            theme=THEMES[options.theme] if options.theme else self.theme,
+        )
 
     def shows(self, group: int) -> bool:
         return group not in self.hidden and self.isolated in (None, group)
@@ -59,11 +69,11 @@ class Options:
     at: int | None = None
     partition: Iterable[int] | None = None
     view: str | None = None
-    style: str = "splats"
-    renderer: str = "auto"
+    style: str | None = None
+    renderer: str | None = None
     device: str = "auto"
     up: str | None = None
-    colour_by: str = APPEARANCE
+    colour_by: str | None = None
     theme: str | None = None
     against: "str | Path | Forecaster | None" = None  # a second model
     direct: "str | Path | Trajectory | Gaussians | None" = None  # forecasts that another program saved

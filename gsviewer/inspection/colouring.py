@@ -40,7 +40,7 @@ def colour(contents: Sequence[Content], mode: str) -> tuple[list[Colours], Legen
     if sample.dtype.kind in "iub" and (mode in (GROUP, ID) or len(np.unique(sample)) <= _MOST_SWATCHES):
         tinted = [None if column is None else label_colours(column.astype(np.int64)) for column in values]
         return tinted, _swatches(mode, np.unique(sample).astype(np.int64).tolist())
-    low, high = contents[0].spans.get(mode) or _span(sample.astype(np.float64))
+    low, high = _span(sample.astype(np.float64))
     low = 0.0 if mode == SPEED else low
     tinted = [None if column is None else scale_colours(column, low, high) for column in values]
     if mode == SPEED:

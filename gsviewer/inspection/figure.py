@@ -19,6 +19,7 @@ _LOGICAL = (1280, 720)
 _LINE = 20
 _MARGIN = 16
 _HEADER = 36
+_WIDEST = 150  # of a cell, so that a long name cannot push the next table out
 _ROWS = 7  # both routes of two models, and the three baselines
 
 
@@ -75,12 +76,13 @@ def _say_once(note: str) -> None:
 
 def _draw_table(pen: Pen, table: Table, x: float, y: float, space: float, theme: Theme) -> float:
     """Returns its width."""
-    heading = table.heading(_ROWS)
+    heading = shortened(pen, table.heading(_ROWS), 2.5 * _WIDEST, bold=True)
     pen.text(x, y, heading, theme.text, True)
     if not table.rows:
         pen.text(x, y + _LINE, table.empty, theme.faint)
         return max(pen.measure(heading, True), pen.measure(table.empty))
     lines = [[column.title for column in table.columns], *table.texts(_ROWS)]
+    lines = [[shortened(pen, cell, _WIDEST) for cell in line] for line in lines]
     right = x
     for place, cells in enumerate(zip(*lines, strict=True)):
         right += max(pen.measure(cell, True) for cell in cells) + 1.5 * space

@@ -34,7 +34,7 @@ class Inspector:
     file_opened = Signal(Path)  # a scene or a saved view
 
     def __init__(self, options: Options) -> None:
-        self._options = checked_options(options)
+        self._options = options = checked_options(options)
         self.session = session = Session(options)
         self.views = {view.name: view(session) for view in VIEWS}
         self.view: Observable[View] = Observable(self.views[options.view or FORECAST_VIEW])
@@ -53,7 +53,7 @@ class Inspector:
     def start(self, arrangement: Arrangement | None = None) -> None:
         """Opens what the options name, or else `arrangement`. Any fault in them emits `refused`."""
         self._open(arrangement or Arrangement(self._options), self.refused.emit)
-        if self._options.colour_by not in COLOUR_MODES:
+        if self._options.colour_by not in (*COLOUR_MODES, None):
             self.session.jobs.when_idle(self._check_column)
 
     def open(self, source: Any) -> None:

@@ -75,7 +75,6 @@ class Content:
     weights: NDArray[np.float32] | None = None  # (N,) 0..1: fades Gaussians
     legend: Legend | None = None  # explains the view's own colours and overlays
     more_legends: tuple[Legend, ...] = ()
-    spans: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # fixed scales of `columns`
     scale: Legend | None = None  # the name and span of the column that the look colours by
     # Given the call that would draw it, makes the picture, and any words to add to the pane's subtitle.
     develop: Callable[[partial[Picture]], tuple[Picture, str]] | None = None

@@ -122,26 +122,20 @@ def read_view(path: Path, scene: Any, given: Options) -> Arrangement:
     first = scene[0] if isinstance(scene, list) else scene
     if not moved and isinstance(first, Path) and not (first.exists() or glob.glob(str(first))):  # noqa: PTH207
         raise SceneMoved(path, first)
-    saved = Options(scene, model, stored.at, partition, stored.view, **_flags(look))
+    saved = Options(scene, model, stored.at, partition, stored.view, colour_by=look["colour_by"])
     chosen = {it.name: value for it in fields(given) if (value := getattr(given, it.name)) != it.default}
     options = replace(saved, **chosen | {"scene": scene})
-    look |= _flags(vars(options)) | {"theme": THEMES[options.theme or look["theme"]]}
     elsewhen = {"at", "partition", "view"} & set(chosen)
     return Arrangement(
         options,
         state if options.view == stored.view else {},
         None if elsewhen else stored.frame,
-        Look(**look),
+        Look(**look | {"theme": THEMES[look["theme"]]}).under(given),
         stored.orbit.with_up(options.up) if options.up else stored.orbit,
         stored.camera,
         None if elsewhen else stored.selection,
         tuple(name for name in code if name not in map(str, chosen.values())),
     )
-
-
-def _flags(values: Mapping[str, Any]) -> dict[str, Any]:
-    """The part of a look that options set too."""
-    return {name: values[name] for name in ("style", "renderer", "colour_by", "theme")}
 
 
 def _scene(stored: Any) -> Any:

@@ -8,7 +8,7 @@ from gsviewer.inspection.forecasting import Forecasting
 from gsviewer.inspection.jobs import Jobs
 from gsviewer.inspection.observable import Observable
 from gsviewer.inspection.opening import Opened
-from gsviewer.inspection.palette import DARK, LIGHT, THEMES
+from gsviewer.inspection.palette import DARK, LIGHT
 from gsviewer.inspection.preferences import remember
 from gsviewer.inspection.viewpoint import Viewpoint
 from gsviewer.rendering import Camera, Orbit
@@ -30,8 +30,7 @@ class Session:
         self.orbit.changed.connect(lambda: self.dataset_camera.set(None))
         self.moving = Observable(False)  # the user is moving the camera, so a draft will do
         self.selection = Observable(Selection())
-        theme = THEMES[options.theme or DARK.name]
-        self.look = Observable(Look(options.style, options.renderer, options.colour_by, theme=theme))
+        self.look = Observable(Look().under(options))
         model = "default" if options.model is None else options.model
         self.forecasting = Forecasting(self.jobs, options.device, model)
 

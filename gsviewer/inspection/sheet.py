@@ -1,10 +1,11 @@
 """The `Pen` of `gsviewer.inspection.annotations`, over a Pillow image."""
 
-from functools import cache
+from functools import cache, lru_cache
 
 from PIL import Image, ImageDraw, ImageFont
 
 _TEXT = 13
+_REMEMBERED = 512  # each picture of a movie has much the same words
 
 
 class Sheet:
@@ -19,11 +20,11 @@ class Sheet:
         self._draw = ImageDraw.Draw(self.image)
 
     def measure(self, text: str, bold: bool = False) -> float:
-        return _font(_TEXT * self._scale, bold).getlength(text) / self._scale
+        return _length(text, _TEXT * self._scale, bold) / self._scale
 
     def text(self, x: float, y: float, text: str, colour: str, bold: bool = False) -> None:
-        font = _font(_TEXT * self._scale, bold)
-        self._draw.text((x * self._scale, y * self._scale), " ".join(text.split()), colour, font, "lm")
+        mask, left, top = _lettering(" ".join(text.split()), _TEXT * self._scale, bold)
+        self.image.paste(colour, (round(x * self._scale) + left, round(y * self._scale) + top), mask)
 
     def box(self, x: float, y: float, width: float, height: float, colour: str, radius: float = 0) -> None:
         # Pillow draws no smooth edges, so the shape is drawn larger and shrunk.
@@ -41,6 +42,22 @@ class Sheet:
 
     def _pixels(self, x: float, y: float, least: int = 1) -> tuple[int, int]:
         return max(round(x * self._scale), least), max(round(y * self._scale), least)
+
+
+@lru_cache(_REMEMBERED)
+def _length(text: str, size: float, bold: bool) -> float:
+    return _font(size, bold).getlength(text)
+
+
+@lru_cache(_REMEMBERED)
+def _lettering(text: str, size: float, bold: bool) -> tuple[Image.Image, int, int]:
+    """Its mask, and that mask's corner from the middle of the text's left end."""
+    font = _font(size, bold)
+    left, top, right, bottom = map(round, font.getbbox(text, anchor="lm"))
+    ImageDraw.Draw(mask := Image.new("L", (right - left, bottom - top))).text(
+        (-left, -top), text, 255, font, "lm"
+    )
+    return mask, left, top
 
 
 @cache

@@ -4,11 +4,13 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from gsjepa.progress import Progress
 from gsviewer import rendering
 from gsviewer.inspection.choices import Notice, Selection
 from gsviewer.inspection.exposure import FULL, Detail, Exposure, expose
 from gsviewer.inspection.facts import Fact, gaussian_facts
 from gsviewer.inspection.observable import Observable
+from gsviewer.inspection.palette import ramp
 from gsviewer.inspection.panes import Click, Pane
 from gsviewer.inspection.scenery import Drawing, Scenery, prepare
 from gsviewer.inspection.session import Session
@@ -59,9 +61,7 @@ class Stage:
 
     def warm_up(self) -> None:
         """Compiles or loads the kernels that no picture has needed yet, so that no click waits for one."""
-        self._warming.submit(
-            lambda _: rendering.warm_up(), lambda _: None, self._session.complain, "Preparing the renderers"
-        )
+        self._warming.submit(_warm_up, lambda _: None, self._session.complain, "Preparing the renderers")
 
     def clear(self) -> None:
         """Drops all work for a scene that is no longer open."""
@@ -145,6 +145,11 @@ class Stage:
         if exposure.note != was and (exposure.note or notice.value == _takeover(was)):
             notice.set(_takeover(exposure.note) if exposure.note else None)
         self.exposure.set(exposure)
+
+
+def _warm_up(progress: Progress) -> None:
+    ramp()
+    rendering.warm_up()
 
 
 def _takeover(why: str) -> Notice:

@@ -37,12 +37,13 @@ class ExportDialog(QDialog):
             *plot_exports(panels),
             *data_exports(inspector),
         ]
-        self._offered = [(export.title, export.suffix) for export in self._catalogue(Shot())]
+        self._suffixes: dict[str, list[str]] = {}  # by title
+        for export in self._catalogue(Shot()):
+            self._suffixes.setdefault(export.title, []).append(export.suffix)
         self.choices = QListWidget()
         self.choices.setAccessibleName("What to export")
-        self.choices.addItems(
-            [f"{title}  ({suffix[1:].upper() or 'PLY frames'})" for title, suffix in self._offered]
-        )
+        self.choices.addItems(list(self._suffixes))
+        self.format = QComboBox()
         self.sides = [QSpinBox(minimum=SIDES[0], maximum=SIDES[-1], suffix=" px") for _ in range(2)]
         self.parts = QComboBox()
         for name, meaning in PARTS.items():
@@ -54,9 +55,8 @@ class ExportDialog(QDialog):
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
         form = QFormLayout()
-        for title, control in zip(
-            ("&Width", "&Height", "Sh&ow", "&Rate"), (*self.sides, self.parts, self.rate), strict=True
-        ):
+        titles = "&Format", "&Width", "&Height", "Sh&ow", "&Rate"
+        for title, control in zip(titles, (self.format, *self.sides, self.parts, self.rate), strict=True):
             form.addRow(title, control)
         (side := QVBoxLayout()).addLayout(form, 1)
         side.addWidget(buttons)
@@ -65,14 +65,20 @@ class ExportDialog(QDialog):
         row.addWidget(self.choices, 1)
         row.addLayout(side)
         self._usual: tuple[int, ...] = (SIDES[0], SIDES[0])
-        self.choices.currentRowChanged.connect(self._show_choice)
+        self.choices.currentTextChanged.connect(self._offer_formats)
+        self.format.currentIndexChanged.connect(self._show_format)
         self.choices.setCurrentRow(0)
         self.choices.itemDoubleClicked.connect(self.accept)
         self.accepted.connect(self._ask_for_a_name)
         self.resize(720, 440)
 
-    def _show_choice(self, row: int) -> None:
-        suffix = self._offered[row][1]
+    def _offer_formats(self, title: str) -> None:
+        self.format.clear()
+        for suffix in self._suffixes.get(title, ()):
+            self.format.addItem(suffix[1:].upper() or "PLY frames", suffix)
+
+    def _show_format(self) -> None:
+        suffix = self.format.currentData()
         if self._size == self._usual:  # a size that the user has typed stays
             self._usual = usual_size(self._inspector, suffix)
             for control, side in zip(self.sides, self._usual, strict=True):
@@ -86,7 +92,7 @@ class ExportDialog(QDialog):
         return self.sides[0].value(), self.sides[1].value()
 
     def _ask_for_a_name(self) -> None:
-        chosen, catalogue = self._offered[self.choices.currentRow()], self._catalogue
+        chosen, catalogue = (self.choices.currentItem().text(), self.format.currentData()), self._catalogue
         shot = Shot(self._size, self.parts.currentData(), self.rate.value() or None)
         self._files.ask_to_write(
             *chosen, lambda: next((it for it in catalogue(shot) if (it.title, it.suffix) == chosen), None)

@@ -40,8 +40,8 @@ def open_window(options: Options, files: Sequence[str] | None = None) -> Window:
         QApplication([APPLICATION]).setStyle("Fusion")
         QApplication.setDesktopFileName(APPLICATION)
     inspector, remembered = Inspector(options), recall("window", "theme")
-    theme = options.theme or (remembered if remembered in list(THEMES) else system_theme().name)
-    inspector.session.look.update(theme=THEMES[theme])
+    if not options.theme:
+        inspector.session.look.update(theme=THEMES.get(str(remembered)) or system_theme())
     window = Window(inspector)
     if not _open_windows:
         _while_open.callback(sys.setswitchinterval, sys.getswitchinterval())
@@ -110,7 +110,7 @@ def _plain_imports() -> Iterator[None]:
 
 @atexit.register
 def _stop_work() -> None:
-    """Python may end with a window still open. A worker inside torch would abort it, and a child outlive it."""
+    """Python may end under an open window. A worker inside torch would abort it, and a child outlive it."""
     for window in _open_windows:
         window.inspector.close()
 

@@ -37,7 +37,7 @@ class Menus:
                 for command in commands:
                     _add(self._own[each.name], command.title, command.key, command.act)
         menus = [self.file, play, view, camera, *self._own.values(), help_menu := bar.addMenu("&Help")]
-        sheet = _add(help_menu, "&Keys and Mouse", "F1", lambda: ShortcutSheet(window, menus).show())
+        sheet = _add(help_menu, "&Keys and Mouse", "F1", partial(self._show_keys, menus))
         sheet.setShortcuts([QKeySequence("F1"), QKeySequence("?")])
         session = inspector.session
         for part in (inspector.view, session.look, session.selection, session.opened):
@@ -130,6 +130,11 @@ class Menus:
         _add(menu, "Pre&vious", "Left", partial(playback.step, -1))
         _add(menu, "&First", "Home", partial(playback.step, -(10**9)))
         _add(menu, "&Last", "End", partial(playback.step, 10**9))
+
+    def _show_keys(self, menus: list[QMenu]) -> None:
+        sheet = self._window.findChild(ShortcutSheet) or ShortcutSheet(self._window, menus)
+        sheet.show()
+        sheet.activateWindow()
 
     def _choose_view(self, name: str) -> None:
         self._inspector.choose_view(name)

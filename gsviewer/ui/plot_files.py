@@ -40,7 +40,7 @@ def unseen_panels(inspector: Inspector) -> Panels:
     """The widgets of a view that has no window. They need no display."""
     if QApplication.instance() is None:
         QApplication([APPLICATION, "-platform", "offscreen"])
-    return panels_of(inspector)
+    return panels_of(inspector.view.value, inspector)
 
 
 def _ask_for_figures(plot: Plot) -> None:

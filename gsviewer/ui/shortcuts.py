@@ -30,7 +30,15 @@ _MOUSE: Section = (
         ("Centre on a point", "Double-click"),
     ],
 )
-_FOCUS: Section = ("Focus", [("Next, previous control", "Tab, Shift+Tab"), ("Open a menu", "Alt+letter")])
+_FOCUS: Section = (
+    "Focus",
+    [
+        ("Next, previous control", "Tab, Shift+Tab"),
+        ("Open a menu", "Alt+letter"),
+        ("In a table or a plot", "Arrows, Enter"),
+        ("Sort a table", "Menu key"),
+    ],
+)
 
 
 class ShortcutSheet(QDialog):

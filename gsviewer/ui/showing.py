@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gsjepa.errors import InputError
-from gsviewer.inspection.choices import APPEARANCE, Options
+from gsviewer.inspection.choices import Options
 from gsviewer.ui.display import why_no_display
 from gsviewer.ui.ipython import in_notebook
 
@@ -24,11 +24,11 @@ def show(
     at: int | None = None,
     partition: Iterable[int] | None = None,
     view: str | None = None,
-    style: str = "splats",
-    renderer: str = "auto",
+    style: str | None = None,
+    renderer: str | None = None,
     device: str = "auto",
     up: str | None = None,
-    colour_by: str = APPEARANCE,
+    colour_by: str | None = None,
     theme: str | None = None,
     against: "str | Path | Forecaster | None" = None,
     direct: "str | Path | Trajectory | Gaussians | None" = None,
@@ -64,11 +64,12 @@ def show_options(options: Options, block: bool | None = None) -> "Window | None"
 
 
 def _figure(options: Options) -> bytes:
+    from gsjepa.cli.running import few_full_collections
     from gsviewer.inspection.figure import draw_figure
     from gsviewer.inspection.headless import on_terminal
     from gsviewer.inspection.report import Report, print_report
 
-    with on_terminal(options) as (inspector, _):
+    with few_full_collections(), on_terminal(options) as (inspector, _):
         draw_figure(report := Report.of(inspector)).save(png := io.BytesIO(), "png", compress_level=3)
     print_report(report)
     return png.getvalue()

@@ -1,7 +1,16 @@
-"""The column beside the viewports: the view's summary, tables and own panel, and the selection."""
+"""The column beside the viewports: the view's summary and tables, and the selection."""
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QFormLayout, QFrame, QHBoxLayout, QScrollArea, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QFormLayout,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QScrollArea,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
 
 from gsviewer.inspection.inspector import Inspector
 from gsviewer.ui.menus import Menus
@@ -24,13 +33,11 @@ class Sidebar(QScrollArea):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setMinimumWidth(self.fontMetrics().horizontalAdvance("0") * 36)
         self._tables = QVBoxLayout()
-        self.panels = QVBoxLayout()  # for the views' own
         column = QVBoxLayout(content)
         column.setContentsMargins(12, 10, 12, 8)
         column.setSpacing(12)
         column.addWidget(self.summary)
         column.addLayout(self._tables)
-        column.addLayout(self.panels)
         column.addWidget(self.selection)
         column.addStretch(1)
         self._later = QTimer(self, singleShot=True, interval=1000 // _READABLE)
@@ -54,6 +61,7 @@ class Sidebar(QScrollArea):
         view, opened = self._inspector.view.value, self._inspector.session.opened.value
         tables = view.tables() if opened else ()
         self.summary.setText(view.summary() if opened else "No scene is open yet.")
+        self.summary.setToolTip(tooltip(view.summary_meaning))
         self.summary.setVisible(bool(self.summary.text()))
         self.selection.setVisible(opened is not None)
         while len(self.tables) < len(tables):
@@ -70,6 +78,7 @@ class SelectionPanel(QWidget):
         super().__init__()
         self._inspector = inspector
         self._hint = label("Click a Gaussian, or a group in the table.", "faint", wrap=True)
+        self._lines: list[tuple[QLabel, QLabel]] = []
         self.form = QFormLayout()
         self.form.setVerticalSpacing(1)
         self.form.setHorizontalSpacing(10)
@@ -93,14 +102,15 @@ class SelectionPanel(QWidget):
     def _refresh(self) -> None:
         facts = self._inspector.stage.facts.value
         self._hint.setVisible(not facts)
-        while self.form.rowCount() > len(facts):
-            self.form.removeRow(self.form.rowCount() - 1)
-        while self.form.rowCount() < len(facts):
+        while len(self._lines) > len(facts):
+            self._lines.pop()
+            self.form.removeRow(len(self._lines))
+        while len(self._lines) < len(facts):
             value = label(wrap=True)
             value.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-            self.form.addRow(label(role="faint"), value)
-        cells = self.findChildren(type(self._hint))[2:]
-        for fact, name, value in zip(facts, cells[::2], cells[1::2], strict=True):
+            self._lines.append((label(role="faint"), value))
+            self.form.addRow(*self._lines[-1])
+        for fact, (name, value) in zip(facts, self._lines, strict=True):
             name.setText(fact.name)
             value.setText(fact.text)
             value.setToolTip(tooltip(fact.meaning))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction
@@ -32,17 +33,18 @@ class StartScreen(QScrollArea):
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._inspector = inspector
         self._actions = actions
+        self._files: list[Path] | None = None
         self.demos: list[Card] = []
         self.recent: list[Card] = []
 
     def rebuild(self) -> None:
         """Just before each showing, so that it costs nothing at start-up and its files are current."""
-        open_ = self._inspector.open
+        if (files := recent_files()) == self._files:
+            return
+        self._files, open_ = files, self._inspector.open
         page = QWidget()
         self.demos = [Card(demo.title, demo.meaning, partial(open_, demo)) for demo in DEMOS.values()]
-        self.recent = [
-            Card(path.name, str(path.parent), partial(open_, path), brief=True) for path in recent_files()
-        ]
+        self.recent = [Card(path.name, str(path.parent), partial(open_, path), brief=True) for path in files]
         grid = QGridLayout(page)
         grid.setHorizontalSpacing(32)
         grid.setVerticalSpacing(18)

@@ -12,7 +12,8 @@ from gsviewer.inspection.palette import DARK, LIGHT, THEMES, Theme
 
 APPLICATION = "gsviewer"
 
-_UNSEEN = 80  # ms
+_BATCH = 80  # widgets
+_BETWEEN = 30  # ms
 
 _RULES = {
     "QMenuBar, QToolBar, QStatusBar": "background: {window}; color: {text}; border: none",
@@ -45,8 +46,7 @@ _RULES = {
     "QTableView:focus": "selection-background-color: {accent}; selection-color: {canvas}",
     "QHeaderView": "background: {window}",
     "QHeaderView::section": (
-        "background: {window}; color: {faint}; padding: 2px 4px;"
-        "border: none; border-bottom: 1px solid {line}"
+        "background: {window}; color: {faint}; padding: 2px 4px;border: none; border-bottom: 1px solid {line}"
     ),
     "QProgressBar": "background: {line}; border: none; border-radius: 2px; max-height: 5px",
     "QProgressBar::chunk": "background: {accent}; border-radius: 2px",
@@ -91,13 +91,21 @@ def apply_theme(window: QWidget, theme: Theme) -> None:
         return
     widgets = [window, *window.findChildren(QWidget)]
     _restyle([it for it in widgets if it.isVisible()], window)
-    unseen = [it for it in widgets if not it.isVisible()]
-    QTimer.singleShot(_UNSEEN, window, lambda: _restyle(list(filter(isValid, unseen)), window))
+    _restyle_soon([it for it in widgets if not it.isVisible()], window)
 
 
 def spread_palette(parent: QWidget, window: QWidget) -> None:
     """For new widgets: a style sheet keeps the window's palette from reaching them by itself."""
     _restyle([parent, *parent.findChildren(QWidget)], window)
+
+
+def _restyle_soon(widgets: list[QWidget], window: QWidget) -> None:
+    def restyle_some() -> None:
+        _restyle(list(filter(isValid, widgets[:_BATCH])), window)
+        _restyle_soon(widgets[_BATCH:], window)
+
+    if widgets:
+        QTimer.singleShot(_BETWEEN, window, restyle_some)
 
 
 def _restyle(widgets: list[QWidget], window: QWidget) -> None:

@@ -1,58 +1,38 @@
 """A `Table` as a sortable widget. Rows that describe a group are tied to the selection."""
 
-from functools import partial
-
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QContextMenuEvent, QPainter
-from PySide6.QtWidgets import (
-    QHeaderView,
-    QMenu,
-    QStyledItemDelegate,
-    QStyleOptionViewItem,
-    QTableView,
-    QVBoxLayout,
-    QWidget,
-)
+from PySide6.QtGui import QColor, QPainter
+from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QVBoxLayout, QWidget
 
 from gsviewer.inspection.choices import Selection
 from gsviewer.inspection.inspector import Inspector
 from gsviewer.inspection.session import Session
 from gsviewer.inspection.tables import Table
+from gsviewer.ui.grid import Grid
 from gsviewer.ui.styling import label
 from gsviewer.ui.table_model import BAR, TableModel
 
 Index = QModelIndex | QPersistentModelIndex
-Role = Qt.ItemDataRole
 
-_ROWS_IN_VIEW = 8
+_FIRST_COLUMN = 24  # digits wide at most, so that a long name leaves room for the numbers
 
 
 class TablePanel(QWidget):
-    def __init__(self, inspector: Inspector) -> None:
+    def __init__(self, inspector: Inspector, most: int = 8) -> None:
+        """It scrolls where there are more rows than `most`."""
         super().__init__()
+        self._most = most
         self._session = session = inspector.session
         self._heading = label(role="heading", wrap=True)
         self._empty = label(role="faint", wrap=True)
         self._bars = _Bars(session, self)
         self._look = session.look.value
         self.model = TableModel()
-        self.model.setParent(self)
-        self.grid = grid = QTableView(showGrid=False, wordWrap=False, tabKeyNavigation=False)
-        grid.setModel(self.model)
+        self.grid = grid = Grid(self.model)
         grid.setIconSize(QSize(11, 11))
-        grid.setEditTriggers(QTableView.EditTrigger.NoEditTriggers)
-        grid.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
-        grid.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        grid.verticalHeader().hide()
-        grid.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 7)
-        header = grid.horizontalHeader()
-        header.setHighlightSections(False)
-        header.setResizeContentsPrecision(_ROWS_IN_VIEW)
-        header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
-        header.setSortIndicatorShown(True)
-        header.setSectionsClickable(True)
-        header.sortIndicatorChanged.connect(lambda: self._replace(self.model.table))
-        grid.verticalScrollBar().valueChanged.connect(lambda: self._fill())
+        grid.horizontalHeader().setResizeContentsPrecision(most)
+        grid.horizontalHeader().sortIndicatorChanged.connect(lambda: self._replace(self.model.table))
+        grid.revealed.connect(self._fill)
         grid.clicked.connect(self._select)
         grid.activated.connect(self._select)
         grid.selectionModel().currentRowChanged.connect(self._follow_keys)
@@ -74,7 +54,7 @@ class TablePanel(QWidget):
         self.grid.setVisible(bool(table.rows))
         self.grid.setAccessibleName(table.title)
         selectable = any(row.group is not None for row in table.rows)
-        modes = QTableView.SelectionMode
+        modes = Grid.SelectionMode
         self.grid.setSelectionMode(modes.SingleSelection if selectable else modes.NoSelection)
         self._replace(table)
         header = self.grid.horizontalHeader()
@@ -83,37 +63,23 @@ class TablePanel(QWidget):
             # A swatch and a label need less than the room that Qt leaves for a sort arrow.
             least = self.fontMetrics().horizontalAdvance(table.columns[0].title) + 14
             header.setSectionResizeMode(0, QHeaderView.ResizeMode.Fixed)
-            header.resizeSection(0, max(self.grid.sizeHintForColumn(0), least))
+            most = _FIRST_COLUMN * self.fontMetrics().horizontalAdvance("0")
+            header.resizeSection(0, min(max(self.grid.sizeHintForColumn(0), least), most))
         for place, column in enumerate(table.columns):
             self.grid.setItemDelegateForColumn(place, self._bars if column.bar else self.grid.itemDelegate())
-        rows = min(len(table.rows), _ROWS_IN_VIEW) * self.grid.verticalHeader().defaultSectionSize()
-        self.grid.setFixedHeight(header.sizeHint().height() + rows)
-
-    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
-        """The keyboard cannot reach the headings."""
-        menu = QMenu(self)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        for place, column in enumerate(self.model.table.columns):
-            menu.addAction(f"Sort by {column.title.replace('&', '&&')}", partial(self._sort_by, place))
-        menu.popup(event.globalPos())
-
-    def _sort_by(self, column: int) -> None:
-        header, order = self.grid.horizontalHeader(), Qt.SortOrder
-        again = (header.sortIndicatorSection(), header.sortIndicatorOrder()) == (column, order.AscendingOrder)
-        header.setSortIndicator(column, order.DescendingOrder if again else order.AscendingOrder)
 
     def _replace(self, table: Table) -> None:
         header = self.grid.horizontalHeader()
         descending = header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder
         self.grid.selectionModel().reset()  # silently: its rows are about to mean others
         self.model.replace(table, header.sortIndicatorSection(), descending=descending)
+        self.grid.fit(self._most)
         self._fill()
         self._show_selection()
         self.grid.viewport().update()
 
     def _fill(self) -> None:
-        top = min(self.grid.verticalScrollBar().value(), max(len(self.model.rows) - _ROWS_IN_VIEW, 0))
-        self.model.fill(range(top, top + 2 * _ROWS_IN_VIEW), self._look)
+        self.model.fill(self.grid.lines_in_view, self._look)
 
     def _follow_look(self) -> None:
         old, self._look = self._look, (new := self._session.look.value)

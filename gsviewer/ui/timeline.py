@@ -57,6 +57,7 @@ class Timeline(QWidget):
         self._inspector = inspector
         self._dragging_handle = False
         self._held: tuple[list[int], list[float]] | None = None  # the scale holds still under a drag
+        self._painted: tuple[list[int], list[float]] | None = None  # and is found once a painting
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.setFixedHeight(48)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
@@ -77,8 +78,8 @@ class Timeline(QWidget):
     @property
     def _scale(self) -> tuple[list[int], list[float]]:
         """Some frames and their places, between which it is even."""
-        if self._held:
-            return self._held
+        if known := self._held or self._painted:
+            return known
         last, room = max(self._last, 1), self.width() - 2 * _MARGIN
         start, end = np.clip(self.track.focus() or (0, 0), 0, last).tolist()
         wanted = min(_ROOMY * (end - start), _SHARE * room)
@@ -98,6 +99,13 @@ class Timeline(QWidget):
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
+        self._painted = self._scale
+        try:
+            self._paint()
+        finally:
+            self._painted = None
+
+    def _paint(self) -> None:
         session = self._inspector.session
         theme = session.look.value.theme
         with QPainter(self) as painter:

@@ -28,10 +28,9 @@ from gsviewer.ui.menus import Menus
 from gsviewer.ui.sidebar import Sidebar
 from gsviewer.ui.start import StartScreen
 from gsviewer.ui.status import NoticeBar, StatusBar
-from gsviewer.ui.styling import apply_theme, icon, spread_palette
+from gsviewer.ui.styling import apply_theme, icon
 from gsviewer.ui.toolbar import Toolbar
 from gsviewer.ui.transport import Transport
-from gsviewer.ui.views.panels import Panels
 from gsviewer.ui.workspace import Workspace, panels_of
 
 _SIZE = QSize(1560, 880)
@@ -62,7 +61,8 @@ class Window(QMainWindow):
         self.workspace = Workspace(self.canvas, self.sidebar)
         self.transport = Transport(inspector)
         self.status = StatusBar(inspector)
-        self.panels: dict[str, Panels] = {}  # by view, made when it is first shown
+        # All now, since building one later would be felt as a stall.
+        self.panels = {name: panels_of(view, inspector) for name, view in inspector.views.items()}
         self._theme: Theme | None = None
         Idling(self, inspector)
         self._lay_out()
@@ -102,7 +102,7 @@ class Window(QMainWindow):
         self.menus.refresh()
 
     def ask_to_export(self) -> None:
-        if self.inspector.session.opened.value:
+        if self.inspector.stage.scenery:
             self.inspector.playback.playing.set(False)
             ExportDialog(self, self.inspector, self.panels[self.inspector.view.value.name], self.files).open()
 
@@ -118,6 +118,10 @@ class Window(QMainWindow):
         column.setSpacing(0)
         for widget, stretch in ((self.notice, 0), (self.start, 1), (self.workspace, 1), (self.transport, 0)):
             column.addWidget(widget, stretch)
+        for panels in self.panels.values():
+            self.workspace.add_panels(panels)
+            if panels.controls:
+                self.transport.rows.insertWidget(0, panels.controls)
         self.start.hide()
         self.addToolBar(self.toolbar)
         self.setStatusBar(self.status)
@@ -130,17 +134,8 @@ class Window(QMainWindow):
 
     def _show_panels(self) -> None:
         view = self.inspector.view.value
-        if view.name not in self.panels:
-            made = self.panels[view.name] = panels_of(self.inspector)
-            self.workspace.add_panels(made)
-            if made.side:
-                self.sidebar.panels.addWidget(made.side)
-            if made.controls:
-                self.transport.rows.insertWidget(0, made.controls)
-            for widget in made.widgets:
-                spread_palette(widget, self)
         for name, panels in self.panels.items():
-            for widget in filter(None, (panels.side, panels.below, panels.controls)):
+            for widget in filter(None, (panels.below, panels.controls)):
                 widget.setVisible(name == view.name)
         self.workspace.show_panels(view.name, self.panels[view.name])
         self.transport.timeline.track = self.panels[view.name].track

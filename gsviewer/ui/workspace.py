@@ -3,18 +3,19 @@
 from typing import Any
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
 
 from gsviewer.inspection.inspector import Inspector
+from gsviewer.inspection.views.view import View
 from gsviewer.ui.views import PANELS
 from gsviewer.ui.views.panels import Panels
 
 _SIDE = 48  # digits of the font
 
 
-def panels_of(inspector: Inspector) -> Panels:
-    """New widgets for the view that is shown."""
-    view = inspector.view.value
+def panels_of(view: View, inspector: Inspector) -> Panels:
+    """New widgets for a view."""
     return PANELS[view.name](view, inspector) if view.name in PANELS else Panels()
 
 
@@ -32,17 +33,13 @@ class Workspace(QSplitter):
             splitter.setCollapsible(0, False)
             splitter.setStretchFactor(0, 1)
             splitter.splitterMoved.connect(self._note_sizes)
-        self._chosen: dict[str, int] = {}  # by the user: "side", and each view's panel below
+        self.chosen: dict[str, int] = {}  # by the user: "side", and each view's panel below
         self._view, self._panels = "", Panels()
 
-    @property
-    def chosen(self) -> dict[str, int]:
-        return self._chosen
-
     def choose(self, sizes: Any) -> None:
-        """Takes what `chosen` gave. Anything else resets them."""
+        """Takes what `chosen` held. Anything else resets them."""
         entries = sizes.items() if isinstance(sizes, dict) else ()
-        self._chosen = {name: size for name, size in entries if isinstance(size, int) and 0 <= size < 10_000}
+        self.chosen = {name: size for name, size in entries if isinstance(size, int) and 0 <= size < 10_000}
         self._arrange()
 
     def add_panels(self, panels: Panels) -> None:
@@ -58,20 +55,20 @@ class Workspace(QSplitter):
 
     def _arrange(self) -> None:
         """Only the viewports stretch, so the size that they are given does not matter."""
-        side = self._chosen.get("side", _SIDE * self.fontMetrics().horizontalAdvance("0"))
+        side = self.chosen.get("side", _SIDE * self.fontMetrics().horizontalAdvance("0"))
         self.setSizes([max(self.width() - side - 1, 1), side])
         if below := self._panels.below:
-            height = self._chosen.get(self._view, below.sizeHint().height())
+            height = self.chosen.get(self._view, below.sizeHint().height())
             others = (
                 height * (self._pictures.widget(it) is below) for it in range(1, self._pictures.count())
             )
             self._pictures.setSizes([max(self.height() - height - 1, 1), *others])
 
     def _note_sizes(self) -> None:
-        self._chosen["side"] = self.sizes()[1]
+        self.chosen["side"] = self.sizes()[1]
         if (below := self._panels.below) and not below.isHidden():
-            self._chosen[self._view] = self._pictures.sizes()[self._pictures.indexOf(below)]
+            self.chosen[self._view] = self._pictures.sizes()[self._pictures.indexOf(below)]
 
-    def showEvent(self, event: Any) -> None:
+    def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         self._arrange()

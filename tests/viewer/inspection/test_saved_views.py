@@ -53,6 +53,14 @@ def test_version_1_opens(inspect, folder):
     assert (session.orbit.value.azimuth, session.orbit.value.up) == (1.0, "+y")
 
 
+def test_an_option_replaces_what_was_saved_even_where_it_is_the_usual_one(inspect, folder):
+    saved = json.loads(VERSION_1.read_text())["look"] | {"style": "ellipsoids", "colour_by": "group"}
+    path = edited(folder.parent / "one.gsview", look=saved)
+    session = inspect(path, None, style="Splats", colour_by="appearance", up="Z").session
+    look = session.look.value
+    assert (look.style, look.colour_by, session.orbit.value.up) == ("splats", "appearance", "+z")
+
+
 def test_options_take_the_place_of_what_was_saved(inspect, folder):
     session = inspect(shutil.copy(VERSION_1, folder.parent), "constant-velocity", at=4, theme="dark").session
     assert session.forecasting.request.value.model.name == "constant-velocity" and session.frame.value == 8

@@ -45,10 +45,11 @@ def answer(qtbot, settle):
     return give
 
 
-def export(window, words, size):
+def export(window, words, kind, size):
     window.ask_to_export()
     (dialog,) = [it for it in window.findChildren(ExportDialog) if it.isVisible()]
     dialog.choices.setCurrentItem(dialog.choices.findItems(words, Qt.MatchFlag.MatchContains)[0])
+    dialog.format.setCurrentText(kind)
     for control, side in zip(dialog.sides, size, strict=True):
         control.setValue(side)
     dialog.accept()
@@ -58,13 +59,13 @@ def test_the_window_exports_and_is_left_as_it_was(opened, folder, tmp_path, answ
     window = opened(folder, at=3, partition=(2, 2))
     frames = []
     window.inspector.session.frame.changed.connect(lambda: frames.append(1))
-    for words, name in (
-        ("Picture", "run-0.5"),
-        ("route  (GIF)", "route"),
-        ("horizon  (SVG)", "plot"),
-        ("PLY", "plys"),
+    for words, kind, name in (
+        ("Picture", "PNG", "run-0.5"),
+        ("of the route", "GIF", "route"),
+        ("horizon", "SVG", "plot"),
+        ("Composed forecast", "PLY frames", "plys"),
     ):
-        export(window, words, (500, 300))
+        export(window, words, kind, (500, 300))
         answer(window, tmp_path / name)
     assert Image.open(tmp_path / "run-0.5.png").size == (500, 300) and not frames
     assert Image.open(tmp_path / "route.gif").n_frames == 3 and len(list(tmp_path.glob("plys/*.ply"))) == 2
@@ -182,6 +183,24 @@ print(shell.active_eventloop, shell.user_ns["window"].isVisible())
     assert done.stdout.splitlines()[-1] == "qt6 True", done.stderr
 
 
+def test_python_can_end_under_an_open_window_in_the_middle_of_work(tmp_path, python):
+    code = """
+import atexit, threading, torch, gsviewer
+atexit.register(lambda: print([it.name for it in threading.enumerate()]))
+window, started = gsviewer.show(block=False), threading.Event()
+
+def work(progress):
+    while not started.set():
+        progress("", 0, 0)
+        torch.ones(300, 300).svd()
+
+window.inspector.session.jobs.lane("test").submit(work, print, print)
+started.wait()
+"""
+    done = python(code, tmp_path, QT_QPA_PLATFORM="offscreen")
+    assert (done.returncode, done.stdout) == (0, "['MainThread']\n"), done.stderr
+
+
 def test_a_picture_shows_itself_in_a_notebook(bodies):
     from IPython.core.formatters import DisplayFormatter
 
@@ -199,7 +218,24 @@ def test_a_closed_window_lets_go_of_its_scene(qtbot, bodies, settle):
         window.inspector.choose_view(view.name)
     window.close()
     kept = weakref.ref(scene)
-    del window, scene
-    qtbot.wait(20)
+    qtbot.waitUntil(lambda: repr(window) == "<closed window>")
+    window = scene = None
     gc.collect()
     assert kept() is None
+
+
+@pytest.mark.parametrize("last", [view.name for view in VIEWS])
+def test_a_replaced_scene_leaves_memory(opened, folder, bodies, qtbot, settle, last):
+    window = opened(folder)
+    window.inspector.views["paths"].display.update(plots=True)
+    for name in (*(view.name for view in VIEWS), last):
+        window.inspector.choose_view(name)
+        qtbot.wait(50)
+        settle(window)
+    kept = weakref.ref(window.inspector.session.opened.value.scene)
+    gc.disable()  # large arrays are few objects, so the collector may be long in coming
+    try:
+        window.inspector.open(bodies(3))
+        qtbot.waitUntil(lambda: kept() is None)
+    finally:
+        gc.enable()
