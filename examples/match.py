@@ -1,6 +1,6 @@
 """Find what split, merged, was born and died between two frames whose ids are unknown.
 
-python examples/match.py [FIRST SECOND]
+python examples/match.py [SEQUENCE | FIRST SECOND]
 """
 
 import sys
@@ -8,7 +8,7 @@ import sys
 import gsjepa
 from gsjepa.worlds import demo
 
-frames = [gsjepa.open(path)[0] for path in sys.argv[1:]] or demo()[20:22]
+frames = gsjepa.open(sys.argv[1:])[:2] if len(sys.argv) > 1 else demo()[20:22]
 first, second = (frame.replace(ids=None) for frame in frames)
 match = gsjepa.match(first, second)
 
