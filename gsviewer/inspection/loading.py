@@ -10,7 +10,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 
-from gsviewer.inspection.jobs import Cancelled
+from gsviewer.inspection.lane import Cancelled
 
 # All on one thread: two threads that import into each other's packages can deadlock.
 _MODULES = ("gsjepa.io.opening", "gsjepa.forecast.rollout", "gsviewer.rendering.drawing")

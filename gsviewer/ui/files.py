@@ -14,7 +14,8 @@ from gsjepa.progress import silent
 from gsviewer.inspection.choices import Notice
 from gsviewer.inspection.exporting.files import view_export, write
 from gsviewer.inspection.inspector import Inspector
-from gsviewer.inspection.jobs import CANCELLED, Lane
+from gsviewer.inspection.jobs import CANCELLED
+from gsviewer.inspection.lane import Lane
 from gsviewer.inspection.preferences import remember_file
 from gsviewer.inspection.saved_view import SUFFIX, SceneMoved
 from gsviewer.inspection.views.offers import Export

@@ -1,9 +1,11 @@
 """A view's plots as SVG, and their numbers as CSV."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from html import escape
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -44,9 +46,12 @@ def unseen_panels(inspector: Inspector) -> Panels:
 
 
 def _ask_for_figures(plot: Plot) -> None:
-    """A plot computes nothing until it is looked at."""
+    """A plot computes nothing until it is looked at. Each step is slow, and gets a turn of its own."""
+    jobs = plot.inspector.session.jobs
+    if "pyqtgraph" not in sys.modules:
+        jobs.lane("plot").send(lambda: import_module("pyqtgraph"))
     plot.showEvent(QShowEvent())
-    plot.redraw()
+    jobs.when_idle(plot.redraw)
 
 
 def _write_numbers(plot: Plot, path: Path, progress: Progress) -> None:

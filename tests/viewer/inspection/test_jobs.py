@@ -1,3 +1,5 @@
+import os
+import sys
 import threading
 import weakref
 
@@ -103,3 +105,13 @@ def test_closing_stops_the_compiler_on_a_lane_and_nowhere_else(jobs):
         jobs.close()
         assert theirs(1) == 3
     assert not ours.signatures and ours(1) == 2
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there has each thread a priority")
+def test_workers_give_way_only_to_a_window(jobs):
+    usual, found = os.nice(0), []
+    for wake in (None, lambda: None):
+        jobs.wake = wake
+        jobs.lane("test").submit(lambda _: os.nice(0), found.append, pytest.fail)
+        jobs.wait()
+    assert found == [usual, min(usual + 3, 19)] and os.nice(0) == usual

@@ -83,7 +83,8 @@ def test_a_long_table_is_filled_as_it_scrolls_and_is_worked_by_keys(opened, bodi
         qtbot.keyClick(panel.grid, Qt.Key.Key_Down)
     assert selection.value.group == 50 and panel.grid.selectedIndexes()[0].data() == "50"
     for _ in range(2):
-        QApplication.sendEvent(panel.grid, QContextMenuEvent(QContextMenuEvent.Reason.Keyboard, QPoint(), QPoint())
+        QApplication.sendEvent(
+            panel.grid, QContextMenuEvent(QContextMenuEvent.Reason.Keyboard, QPoint(), QPoint())
         )
         (menu := QApplication.activePopupWidget()).actions()[0].trigger()
         menu.close()
