@@ -130,7 +130,8 @@ def test_a_run_is_followed_as_it_is_written(opened, bodies, tmp_path, qtbot, set
     window = opened(bodies(), str(run.path), at=7, partition=(2, 2))
     view, page = window.inspector.view.value, window.panels["paths"].below.training
     window.inspector.playback.step(-1)
-    before = view.comparison
+    before, box = view.comparison, window.panels["paths"].controls.route
+    box.setEditText("3+")
     for weights in network.parameters():
         weights.data *= 0.9
     save_network(network, run.checkpoint)
@@ -139,6 +140,7 @@ def test_a_run_is_followed_as_it_is_written(opened, bodies, tmp_path, qtbot, set
     assert [curve.points for curve in page.plot.shown.curves] == [((100, 0.5),), ((100, 2.0),)]
     assert not view.comparison.direct.means.equal(before.direct.means)
     assert window.inspector.session.frame.value == 9 and page.words.text() == "Step 100 of 400"
+    assert box.currentText() == "3+"
 
 
 def test_fine_tuning_sees_only_the_context_and_stops(opened, bodies, qtbot, settle):

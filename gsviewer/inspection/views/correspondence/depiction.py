@@ -87,7 +87,7 @@ class Depiction:
         elif sieve.edges == "events":
             wanted &= of_event
         elif sieve.edges == "changed" and len(wanted) > _SMALL_PLAN:
-            if not findings.uneventful:
+            if findings.wrong.any() or (findings.edge_event >= 0).any():  # else a sample shows the plan
                 wanted &= of_marked | findings.wrong
             most = min(most, _SMALL_PLAN)
         wanted &= self.in_groups[findings.starts]

@@ -154,11 +154,6 @@ class Findings:
     def grouped(self) -> bool:
         return bool((self.groups >= 0).any())
 
-    @property
-    def uneventful(self) -> bool:
-        """Nothing is there to stand out, so the rest need not recede."""
-        return not (len(self.kinds) or self.wrong.any())
-
     def state(self, side: int) -> "Gaussians":
         return self.match.target if side else self.match.source
 

@@ -12,6 +12,7 @@ from gsviewer.inspection.views.correspondence.findings import Findings, Rows, Va
 Window = tuple[tuple[int, int], tuple[int, int]]  # the ranks of the sources, and of the targets, in view
 
 SIDE = 48  # the most cells along an axis
+_DUST = 0.005  # less mass than this is what the solver has left over
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,7 +114,7 @@ class Matrix:
     def shares(self) -> Values:
         """The mass of each cell for each Gaussian on its shorter side, from 0 to 1."""
         down, across = (np.append(np.diff(cuts), np.inf) for cuts in self.cuts)
-        return (self.mass / np.minimum.outer(down, across)).clip(0, 1)
+        return (self.mass * (self.mass >= _DUST) / np.minimum.outer(down, across)).clip(0, 1)
 
     def rows_in(self, side: int, cell: int) -> Rows:
         """None for the dustbin."""

@@ -115,6 +115,8 @@ class Selecting:
             label = -1 if state.ids is None else int(state.ids[row])
             self._session.selection.set(Selection(id=label if label >= 0 else None, row=row, frame=frame))
         self.overview = self._awaited = None
+        if self.focus.value and self.focus.value.close:  # from the overview it would be mere ghosts
+            self.focus.set(None)
 
     def _visit(self, focus: Focus) -> None:
         assert self._findings

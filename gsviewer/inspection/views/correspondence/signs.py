@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from gsviewer.inspection.palette import Theme
+from gsviewer.inspection.palette import DARK, Theme
 
 SPLIT, MERGE, BIRTH, DEATH = range(4)  # as in `gsjepa.matching.KINDS`, which cannot be had without torch
 
@@ -16,7 +16,7 @@ class Sign:
     meaning: str
 
     def colour(self, theme: Theme) -> str:
-        return self.light if theme.name == "light" else self.dark
+        return self.dark if theme == DARK else self.light
 
 
 KINDS = (

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from gsviewer.inspection.palette import Theme, rgb
+from gsviewer.inspection.palette import DARK, Theme, rgb
 from gsviewer.inspection.views.correspondence.bodies import Body
 from gsviewer.inspection.views.correspondence.depiction import Depiction
 from gsviewer.inspection.views.correspondence.findings import Mask
@@ -30,7 +30,7 @@ def kind_colours(theme: Theme) -> Floats:
 def tints(depiction: Depiction, body: Body, *, by_state: bool) -> Floats:
     """(N, 3). With `by_state`, unchanged Gaussians tell which state they are of."""
     findings, focus, theme = depiction.findings, depiction.focus, depiction.look.theme
-    plain = findings.uneventful and not (focus or by_state or depiction.dustbin)
+    plain = not (len(findings.kinds) or focus or by_state or depiction.dustbin)
     kept = _CLOSE_UP if depiction.close else _UNEVENTFUL if plain else _AMONG_EVENTS
     colours = _receded(body, theme, *kept).copy()
     if by_state:
@@ -84,6 +84,6 @@ def _receded(body: Body, theme: Theme, saturation: float, contrast: float) -> Fl
         colours = as_numpy(body.gaussians.colors, np.float32).clip(0, 1) @ mixing.astype(np.float32)
         # Never quite the canvas's own colour, so that black and white things keep their shape on either.
         for channel, canvas in zip(colours.T, rgb(theme.canvas), strict=True):
-            channel += canvas * (0.9 - contrast) + 0.1 * (theme.name == "dark")
+            channel += canvas * (0.9 - contrast) + 0.1 * (theme == DARK)
         body.receded[key] = colours
     return body.receded[key]

@@ -122,7 +122,7 @@ def sequence_chart(samples: "Sequence[Sample]", group: int | None, theme: Theme)
     if group is not None and (
         points := tuple((it.at, it.by_group[group]) for it in samples if group in it.by_group)
     ):
-        curves.append(Curve(f"Group {group}", points, group_colour(group), _SECOND, width=_THIN))
+        curves.append(Curve(f"Group {group}", points, group_colour(group), _SECOND, width=1))
     return Chart("context frame", tuple(curves), logarithmic=False)
 
 

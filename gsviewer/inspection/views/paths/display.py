@@ -40,7 +40,7 @@ class Display:
 
 def route_colour(route: str, theme: Theme) -> str:
     """One colour for a route in frames, ghosts and plots."""
-    direct, composed = ("#ffa03c", "#56b4ff") if theme.name == DARK.name else ("#d95f00", "#0068c9")
+    direct, composed = ("#ffa03c", "#56b4ff") if theme == DARK else ("#d95f00", "#0068c9")
     return direct if route == "direct" else composed
 
 

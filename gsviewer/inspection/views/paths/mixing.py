@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gsjepa.forecast.pictures import difference, psnr
-from gsviewer.inspection.palette import Theme, ramp, rgb
+from gsviewer.inspection.palette import DARK, Theme, ramp, rgb
 from gsviewer.inspection.panes import Legend
 from gsviewer.inspection.views.paths.display import route_colour
 from gsviewer.rendering import Picture
@@ -50,7 +50,7 @@ def differenced(truth: "Gaussians", theme: Theme, draw: "partial[Picture]") -> t
 def greyed(gaussians: "Gaussians", theme: Theme) -> NDArray[np.float32]:
     """(N, 3) their own brightness, kept well away from the canvas's."""
     brightness = np.clip(gaussians.colors.cpu().numpy() @ _LUMA, 0, 1).astype(np.float32)
-    return np.repeat((0.7 * brightness + 0.3 * _is_dark(theme))[:, None], 3, axis=1)
+    return np.repeat((0.7 * brightness + 0.3 * (theme == DARK))[:, None], 3, axis=1)
 
 
 def ghost_legend(names: tuple[str, str], theme: Theme) -> Legend:
@@ -79,9 +79,5 @@ def ghosted(
     ours = draw()
     other = draw(g=under, colors=carried("colors") if greys is None else greys, weights=carried("weights"))
     # On a light canvas a body takes light away, so that the other colour is left.
-    share = _ORANGE if orange_over == _is_dark(theme) else 16 - _ORANGE
+    share = _ORANGE if orange_over == (theme == DARK) else 16 - _ORANGE
     return replace(ours, rgb=((ours.rgb * share + other.rgb * (16 - share)) >> 4).astype(np.uint8)), ""
-
-
-def _is_dark(theme: Theme) -> bool:
-    return sum(rgb(theme.canvas)) < 1.5

@@ -38,7 +38,7 @@ class Controls(QWidget):
         self.morph.sliderReleased.connect(lambda: moving.set(False))
         self.edges = Chooser(
             "Edges",
-            "Which edges of the plan are drawn. By default those of marked events, and all of a small plan.",
+            "Which edges are drawn. By default those of marked events, or else up to 300 of the plan.",
             lambda edges: sieve.update(edges=edges),
         )
         self.mass = Number(

@@ -13,7 +13,6 @@ from gsviewer.ui.controls import button
 from gsviewer.ui.styling import label, tooltip
 from gsviewer.ui.table import TablePanel
 
-_ROWS_IN_VIEW = 3
 _HINT = "Click an event, a marker or any Gaussian. N and P step through the events."
 
 
@@ -22,7 +21,7 @@ class Details(QWidget):
         super().__init__()
         self._view = view
         self.hint = label(_HINT, "faint", wrap=True)
-        self.flow = TablePanel(inspector)
+        self.flow = TablePanel(inspector, most=3)
         self.flow.grid.selectionModel().currentRowChanged.connect(self._choose_edge)
         self.flow.setToolTip(tooltip(f"{COLUMNS[1].meaning} {COLUMNS[3].meaning}"))
         self.cost = label(role="faint", meaning=tables.COST, wrap=True)
@@ -47,7 +46,7 @@ class Details(QWidget):
 
     def _refresh(self) -> None:
         findings, focus = self._view.findings, self._view.selecting.focus.value
-        self.hint.setVisible(not focus)
+        self.hint.setVisible(bool(findings) and not focus)
         for widget in (self.flow, self.cost, self.back):
             widget.setVisible(bool(focus))
         for step in (self.previous, self.next):
@@ -56,7 +55,6 @@ class Details(QWidget):
             return
         table, grid = tables.flow_table(findings, focus), self.flow.grid
         self.flow.show_table(replace(table, title=tables.headline(findings, focus)))
-        grid.fit(_ROWS_IN_VIEW)
         grid.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         self.cost.setText(tables.cost_text(findings, focus, 0))
 

@@ -17,14 +17,12 @@ from gsviewer.ui.plots import Plot
 from gsviewer.ui.styling import label
 from gsviewer.ui.table import TablePanel
 
-_ROWS_IN_VIEW = 4
-
 
 class DustbinPanel(QWidget):
     def __init__(self, view: CorrespondenceView, inspector: Inspector) -> None:
         super().__init__()
         self._view = view
-        self.plot, self.totals = Histogram(view, inspector), TablePanel(inspector)
+        self.plot, self.totals = Histogram(view, inspector), TablePanel(inspector, most=4)
         self.plot.setMinimumHeight(84)
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 0, 0)
@@ -41,7 +39,6 @@ class DustbinPanel(QWidget):
         if self.isVisible():
             findings = self._view.findings
             self.totals.show_table(tables.dustbin_table(findings) if findings else Table(""))
-            self.totals.grid.fit(_ROWS_IN_VIEW)
 
 
 class Histogram(Plot):

@@ -26,6 +26,7 @@ class ForecastChoosers(QWidget):
         self._session = session = view.session
         self._forecasting = forecasting = session.forecasting
         self._route_problem = ""
+        self._route_shown: object = None
         meaning = "The model that forecasts: a checkpoint, a baseline or a training run, which is followed."
         self.model = Chooser("Model", meaning, partial(self._choose, forecasting.choose_model), 8)
         meaning = "A second model, to show beside the first on the same route."
@@ -85,7 +86,7 @@ class ForecastChoosers(QWidget):
 
     def _choose_preset(self, index: int) -> None:
         self._choose_route(self.route.itemData(index))
-        self._show_request()
+        self._show_route()
 
     def _choose_route(self, text: str) -> None:
         if self.route.findText(text) >= 0:  # the title of a preset that is being chosen
@@ -107,6 +108,17 @@ class ForecastChoosers(QWidget):
         saved = {_NONE: "saved files"} if request.saved else {}
         self.model.offer(saved | names, _NONE if saved else request.model.name)
         self.rival.offer({_NONE: "none"} | names, request.rival.name if request.rival else _NONE)
+        for control in (self.context, self.route):
+            control.setEnabled(not saved)
+        self.setEnabled(bool(self._session.length))
+        self._show_outcome()
+        # A new checkpoint of a run must not undo what is being typed.
+        if (route := (request.at, request.partition, self._session.length)) != self._route_shown:
+            self._route_shown = route
+            self._show_route()
+
+    def _show_route(self) -> None:
+        request = self._forecasting.request.value
         with QSignalBlocker(self.context):
             self.context.setMaximum(max(self._session.length - 1, 0))
             self.context.setValue(request.at)
@@ -114,10 +126,6 @@ class ForecastChoosers(QWidget):
         self.route.setEditText(format_partition(request.partition) if self._session.length else "")
         if editor := self.route.lineEdit():
             editor.setCursorPosition(0)  # a long route shows its start
-        for control in (self.context, self.route):
-            control.setEnabled(not saved)
-        self.setEnabled(bool(self._session.length))
-        self._show_outcome()
 
     def _offer_presets(self, horizon: int) -> None:
         routes = {"All ones": evenly(horizon, horizon), "Halves": evenly(horizon, 2)}

@@ -15,6 +15,7 @@ from gsviewer.ui.plots import Plot, discard
 
 _DECADES = 4  # on show; an exact baseline would otherwise flatten the rest
 _MOST_MARKERS = 24
+_MOST_JOINED = 100  # points; Qt is very slow to smooth one long, wide line
 _LEGEND_ROW, _LEGEND_ROWS = 17, 8
 
 
@@ -80,6 +81,8 @@ class CurvePlot(Plot):
             # Not `item.plot`, which recomputes its curve for each of the menu's options.
             item.addItem(line := pyqtgraph.PlotCurveItem(xs, ys, pen=pen, antialias=True, connect="finite"))
             line.setZValue(curve.width >= 2)
+            if len(xs) > _MOST_JOINED and not curve.dashes:
+                line.setSegmentedLineMode("on")
             if known.sum() == 1 or (curve.width >= 2 and len(xs) <= _MOST_MARKERS):
                 size, brush = curve.width + 3, curve.colour
                 item.addItem(

@@ -226,6 +226,18 @@ def test_with_no_events_the_colours_stay_and_edges_are_drawn(start):
     assert content.more_legends[0].note.startswith("300 drawn")
 
 
+def test_back_from_another_view_the_match_stands_and_a_close_up_has_ended(inspect):
+    inspector = inspect(stress_pair(), view="correspondence")
+    view, findings = inspector.view.value, inspector.view.value.findings
+    view.step(1)
+    row = view.selecting.focus.value.chosen[0]
+    for name in ("scene", "correspondence"):
+        inspector.choose_view(name)
+        inspector.session.jobs.wait()
+    assert view.findings is findings and not view.selecting.focus.value.close
+    assert view.selecting.focus.value.chosen.tolist() == [row]
+
+
 def test_a_scene_that_was_matched_is_let_go(inspect, bodies, folder):
     inspector = inspect(folder, view="correspondence")
     scene = weakref.ref(inspector.session.opened.value.scene)
