@@ -16,11 +16,11 @@ from gsjepa.progress import Progress
 
 MOVIES = (".mp4", ".gif")
 
-# What browsers and slides play: H.264 in 4:2:0, which needs even sides.
+# What browsers and slides play: H.264 in 4:2:0, which needs even sides. B-frames cost a third more time.
 _MP4 = (
     "-vf pad=ceil(iw/2)*2:ceil(ih/2)*2,scale=out_color_matrix=bt709,format=yuv420p "
     "-colorspace bt709 -color_primaries bt709 -color_trc iec61966-2-1 "
-    "-c:v libx264 -preset veryfast -crf 17 -movflags +faststart movie.mp4"
+    "-c:v libx264 -preset veryfast -bf 0 -crf 17 -movflags +faststart movie.mp4"
 )
 # The palette's filters slow down with each colour that they have seen, so they get six bits a channel.
 _LEVELS = "lutrgb=" + ":".join(f"{channel}=round(val*63/255)*255/63" for channel in "rgb")
