@@ -12,6 +12,9 @@ from collections.abc import Callable
 from contextlib import chdir, redirect_stdout, suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
+from pathlib import Path
+from statistics import median
 
 import gsjepa
 import gsviewer
@@ -50,8 +53,6 @@ def convert():
 
 
 def convert_with_plyfile():
-    from pathlib import Path
-
     import numpy as np
     from plyfile import PlyData
 
@@ -79,12 +80,18 @@ def evaluate():
     return evaluate(gsjepa.load_model(), [gsjepa.open("frames")], most=2)
 
 
-def fine_tune(steps):
+def fine_tune(steps, **options):
     from gsjepa.training.loop import train
     from gsjepa.training.run_folder import Recipe
     from gsjepa.training.settings import preset
 
-    train("out/run", Recipe(preset("finetune"), ("frames",), "default"), steps=steps)
+    train("out/run", Recipe(preset("finetune"), ("frames",), "default"), steps=steps, **options)
+
+
+def fine_tuning_step():
+    ends = []
+    fine_tune(9, watch=lambda status: ends.append(time.perf_counter()))
+    return median(later - earlier for earlier, later in pairwise(ends))
 
 
 def show(view, **options):
@@ -96,7 +103,7 @@ def run_command(line):
     sys.argv = line.split()
     with suppress(SystemExit):
         gsviewer.cli.main()
-    assert os.listdir("out"), f"{line} wrote nothing"  # noqa: PTH208
+    assert any(Path("out").iterdir()), f"{line} wrote nothing"
 
 
 @dataclass(frozen=True)
@@ -105,6 +112,7 @@ class Feature:
     python: Callable[[], object] | None = None  # without one, the command runs in a process that has started
     peer: Callable[[], object] | None = None
     window: str = ""  # the view to start in
+    times_itself: bool = False
 
 
 FEATURES = {
@@ -116,6 +124,7 @@ FEATURES = {
     "compare": Feature(f"gsjepa compare {FORECAST}", compare, partial(compare, "constant-velocity")),
     "evaluate": Feature("gsjepa evaluate default frames --contexts 2", evaluate),
     "fine-tune": Feature("gsjepa train frames -o out/run --from default --steps 1", partial(fine_tune, 1)),
+    "fine-tuning-step": Feature("", fine_tuning_step, times_itself=True),
     "scene": Feature(
         "gsviewer render frames --at 7 --view scene -o out/a.png", partial(show, "scene"), window="scene"
     ),
@@ -157,21 +166,33 @@ def peak():
 
 def empty_the_output_folder():
     shutil.rmtree("out", ignore_errors=True)
-    os.mkdir("out")  # noqa: PTH102
+    Path("out").mkdir()
+
+
+def seconds(feature, call):
+    empty_the_output_folder()
+    with redirect_stdout(sys.stderr):
+        start = time.perf_counter()
+        result = call()
+        return result if feature.times_itself else time.perf_counter() - start
+
+
+def time_call(feature, call):
+    """A quick call is repeated. Only its first run counts for memory, as later ones find the cache full."""
+    start = time.perf_counter()
+    times, memory = [seconds(feature, call)], peak()
+    while len(times) < 5 and time.perf_counter() - start < 0.4:
+        times.append(seconds(feature, call))
+    print(median(times), memory, flush=True)
 
 
 if __name__ == "__main__":
     interface, name, *folders = sys.argv[1:]
     feature = FEATURES[name]
-    call = feature.peer if interface == "peer" else feature.python or partial(run_command, feature.command)
+    own = feature.python or partial(run_command, feature.command)
     for folder in folders:
         with chdir(folder):
             if interface == "window":
                 first_picture(feature.window)
-                continue
-            empty_the_output_folder()
-            with redirect_stdout(sys.stderr):
-                start = time.perf_counter()
-                call()
-                seconds = time.perf_counter() - start
-            print(seconds, peak(), flush=True)
+            else:
+                time_call(feature, feature.peer if interface == "peer" else own)

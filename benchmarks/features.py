@@ -74,7 +74,7 @@ def rows(name, interfaces, first, folders):
         if FEATURES[name].peer:
             pairs = zip(calls("peer", name, [first, *folders])[1:], ours, strict=True)
             yield "peer's time over ours", [f"{peer[0] / own[0]:.2g}x" for peer, own in pairs]
-    if "command" in interfaces:
+    if "command" in interfaces and FEATURES[name].command:
         yield "command", [cell(*command(name, folder)) for folder in folders]
     if "window" in interfaces and FEATURES[name].window:
         yield "window", [cell(*window(name, folder)) for folder in folders]
