@@ -7,6 +7,7 @@ from scipy.special import expit
 
 from gsjepa.matching.arrays import Floats, Mask, Rows, best_of_each
 from gsjepa.matching.candidates import Graph, Scorer, find_candidates, first_scorer, loose_rows
+from gsjepa.matching.clones import beyond_chance
 from gsjepa.matching.clouds import clouds_of
 from gsjepa.matching.crowds import search_crowds
 from gsjepa.matching.evidence import informative_blocks
@@ -89,8 +90,9 @@ def _prices(scorer: Scorer, anchors: Graph, dustbin: float) -> Prices:
     source, target = np.zeros(len(scorer.a.rows)), np.zeros(len(scorer.b.rows))
     rows, partners = scorer.placed.rows[anchors.placements], np.full(len(source), -1)
     source[rows] = target[anchors.targets] = 2 * dustbin - anchors.costs
-    partners[rows] = anchors.targets
-    return Prices(source, target, partners, dustbin)
+    placements = np.full(len(target), -1)
+    partners[rows], placements[anchors.targets] = anchors.targets, anchors.placements
+    return Prices(source, target, partners, placements, dustbin)
 
 
 def _recognise(
@@ -127,6 +129,9 @@ def _recognise(
         splits, merges = splits.learned(sure[0]), merges.learned(sure[1])
         # A kind of event that is rare here needs more evidence.
         priors = [max(dustbin, np.log((free_source.sum() + 50) / (len(kind.gains) + 1))) for kind in sure]
+    for kind in chosen:
+        spare_targets[kind.edges.targets] = False
+    chosen[0] = chosen[0].only(beyond_chance(splits, chosen[0], prices, int(spare_targets.sum())))
     certainty = np.concatenate([expit(kind.gains / 2)[kind.owners] for kind in chosen])
     return Graph.join(*(kind.edges for kind in chosen)), certainty
 

@@ -27,6 +27,7 @@ from gsjepa.matching.placements import Placements, alternatives, own_placements,
 _NEAREST = 4
 _LEFTOVER_NEAREST = 8
 _FAR = 60.0  # squared standard deviations beyond the nearest target
+_HIT = 14.0  # squared standard deviations that noise explains
 _BEND, _BENDING = 0.15, 4.0  # in spacings on one axis, and its cost
 _TERM_OF_BLOCK = {SIZE: 1, SHAPE: 1, ORIENTATION: 1, COLOR: 2, OPACITY: 3, FEATURES: 4}
 
@@ -74,6 +75,10 @@ class Scorer:
     def changes(self, placements: Rows, targets: Rows) -> Floats:
         return self.b.looks.take(targets, 0) - self.placed.looks.take(placements, 0)
 
+    def growth(self, placements: Rows, targets: Rows) -> Floats:
+        """In the logarithm of size, beyond that of the rows that live on."""
+        return self.b.looks[targets, 0] - self.placed.looks[placements, 0] - self.gauge.offset[0]
+
     def terms(self, placements: Rows, targets: Rows, position: Floats, looks: Floats) -> Floats:
         """(E, len(TERMS)) from the cost of position (E,) and of each block of looks (E, blocks)."""
         into = np.zeros((looks.shape[1], len(self.weights)), np.float32)
@@ -118,10 +123,9 @@ class Scorer:
 def loose_rows(scorer: Scorer, anchors: Graph, sources: Mask, targets: Mask) -> tuple[Mask, Mask]:
     """Those of `sources` and `targets` that have no anchor, or one that changed more than noise explains."""
     ends = anchors.placements, anchors.targets
-    firm = (scorer.misses(*ends) < 14 * scorer.variance[ends[0]]) & (anchors.costs < 0)
+    firm = (scorer.misses(*ends) < _HIT * scorer.variance[ends[0]]) & (anchors.costs < 0)
     if scorer.informative[SIZE]:
-        growth = scorer.b.looks[ends[1], 0] - scorer.placed.looks[ends[0], 0] - scorer.gauge.offset[0]
-        firm &= abs(growth) < 3 * scorer.gauge.noise[SIZE]
+        firm &= abs(scorer.growth(*ends)) < 3 * scorer.gauge.noise[SIZE]
     sources, targets = sources.copy(), targets.copy()
     sources[scorer.placed.rows[ends[0][firm]]], targets[ends[1][firm]] = False, False
     return sources, targets
@@ -161,7 +165,11 @@ def find_candidates(
     anchors = scorer.anchors(scorer.graph(*ends), min(limit, 2))
     scorer = scorer.measured_on(anchors.placements, anchors.targets)
     scorer = replace(scorer, groups=scorer.groups.learned(anchors.placements, anchors.targets))
-    sources, targets = loose_rows(scorer, anchors[~motion.lonely[motion.patch_of[anchors.placements]]], *free)
+    # Of two rows that land on one target, the one that won it may be the one that is out of place.
+    hits = partners[(partners >= 0) & (scorer.misses(rows, partners) < _HIT * scorer.variance)]
+    contested = (np.bincount(hits, minlength=len(b.rows)) > 1)[anchors.targets]
+    lonely = motion.lonely[motion.patch_of[anchors.placements]]
+    sources, targets = loose_rows(scorer, anchors[~(lonely | contested)], *free)
     others, gains = alternatives(a, motion, scorer.placed, scorer.variance, anchors.placements, sources)
     placed, misses = scorer.placed + others, scorer.misses(anchors.placements, anchors.targets)
     variance = position_noise(a, placed.rows, placed.patches, anchors.placements, misses)

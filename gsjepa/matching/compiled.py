@@ -1,17 +1,21 @@
 """How the matcher's loops are compiled."""
 
+from pathlib import Path
 from typing import Any
 
 import numba
 import numpy as np
 
+from gsjepa.compiled import cached_kernels
+
 njit: Any = numba.njit  # its stubs leave out most options
 _SHARED = {"fastmath": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_SOURCES = [path for path in Path(__file__).parent.glob("*.py") if b"compiled import" in path.read_bytes()]
 
 unsigned: Any = np.uint64
 """An index of this type is not tested for counting from the end, which slows a tight loop."""
 
-kernel = njit(cache=True, nogil=True, **_SHARED)
+kernel = cached_kernels(_SOURCES, **_SHARED)
 """For a function that Python calls."""
 
 scratch = njit(no_cpython_wrapper=True, **_SHARED)

@@ -11,12 +11,13 @@ import numpy as np
 from scipy.special import fdtri
 
 from gsjepa.matching.arrays import Floats, Mask, Rows, quantile, spread_over, squared
-from gsjepa.matching.clouds import ORIENTATION, STARTS, Cloud, block_bounds, blocks_of_columns
+from gsjepa.matching.clouds import ORIENTATION, SHAPE, SIZE, STARTS, Cloud, block_bounds, blocks_of_columns
 from gsjepa.matching.compiled import kernel, unsigned
 from gsjepa.threads import in_parallel
 
 _TAILS = 4.0  # Student's degrees of freedom, for looks
 _WORST = 5.0  # any one attribute may change wildly now and then
+_FORM, _WORST_FORM = [SIZE, SHAPE, ORIENTATION], 9.0
 _THAWING = 1.5
 # By block, the cost of an event that hands an attribute on exactly. It seldom does so with the size.
 _HANDING_ON = np.array([3, 0.5, 0.5, 0.5, 0.5, 0.5], np.float32)[:, None]
@@ -101,7 +102,10 @@ def looks_costs(
     if event is not None:
         # Else an exact attribute would earn far more by living on than in the event that explains it.
         least = np.minimum(least + _HANDING_ON, costs(changes(event), event.noise))
-    return np.minimum(least, _WORST).T
+    least = np.minimum(least, _WORST)
+    # A stretch changes size, shape and orientation at once, so it is one surprise and not three.
+    least[_FORM] *= _WORST_FORM / np.maximum(least[_FORM].sum(0), _WORST_FORM)
+    return least.T
 
 
 def position_costs(squares: Floats, log_volume: Floats | float, spacing: Floats, tails: float) -> Floats:

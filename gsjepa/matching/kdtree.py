@@ -9,6 +9,7 @@ from gsjepa.matching.compiled import inner, kernel, unsigned
 from gsjepa.threads import in_parallel
 
 _LEAF = 16
+_HUGE = 3e38  # fastmath takes it that no value is infinite
 
 
 class Tree(NamedTuple):
@@ -47,7 +48,7 @@ def _build(tree: Tree) -> None:
         start, stop = runs[node, 0], runs[node, 1]
         axis, widest = 0, np.float32(-1)
         for side in range(3):
-            low, high = np.float32(np.inf), np.float32(-np.inf)
+            low, high = np.float32(_HUGE), np.float32(-_HUGE)
             for row in range(start, stop):
                 low, high = min(low, points[row, side]), max(high, points[row, side])
             boxes[node, side], boxes[node, side + 3] = low, high
@@ -139,5 +140,5 @@ def next_leaf(tree: Tree, after: int, x: float, y: float, z: float, limit: float
 def _nearest(start: int, stop: int, tree: Tree, queries: Floats, found: Rows, apart: Floats) -> None:
     for row in range(start, stop):
         query(
-            tree, queries[row, 0], queries[row, 1], queries[row, 2], np.float32(3e38), found[row], apart[row]
+            tree, queries[row, 0], queries[row, 1], queries[row, 2], np.float32(_HUGE), found[row], apart[row]
         )

@@ -9,6 +9,7 @@ from gsjepa.matching.arrays import Rows
 from gsjepa.matching.identity import living_partners, persistent_partners, same_rows
 from gsjepa.matching.residual import Residual
 from gsjepa.matching.result import Match
+from gsjepa.matching.row_order import rows_are_surely_identities
 from gsjepa.matching.settings import Method, Settings, method_named, preset_named
 from gsjepa.progress import Progress, silent
 from gsjepa.scene import Gaussians, Trajectory
@@ -27,8 +28,9 @@ def match(
 ) -> Match:
     """Which rows of `a` became which rows of `b`. A trajectory must have one frame.
 
-    `hybrid` fixes the pairs that share a usable id and transports the rest, `ot` ignores ids, and `index`
-    pairs row i with row i. `settings` may name a preset: "default" or "paper".
+    `hybrid` fixes the pairs that share a usable id, or else rows that plainly kept their order, and
+    transports the rest. `ot` ignores both, and `index` pairs row i with row i. `settings` may name a
+    preset: "default" or "paper".
     """
     source, target = _state(a), _state(b)
     method = method_named(method)
@@ -38,6 +40,13 @@ def match(
         fixed = np.full(len(source), -1)
     else:
         fixed = same_rows(source, target) if method == "index" else persistent_partners(source, target)
+    if (
+        method == "hybrid"
+        and settings.adaptive
+        and (fixed < 0).all()
+        and rows_are_surely_identities(source, target)
+    ):
+        fixed = same_rows(source, target)
     fixed = living_partners(source, target, fixed)
     paired = fixed >= 0
     open_sources = (as_numpy(source.valid) & ~paired).any()

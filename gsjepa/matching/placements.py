@@ -7,9 +7,9 @@ import numpy as np
 from gsjepa.matching.arrays import Floats, Mask, Rows, squared
 from gsjepa.matching.clouds import Cloud, write_form
 from gsjepa.matching.compiled import kernel
+from gsjepa.matching.fitting import disagreement, moved
 from gsjepa.matching.kdtree import nearest
 from gsjepa.matching.motion import Motion
-from gsjepa.matching.registration import disagreement, moved
 from gsjepa.threads import in_parallel
 
 _MOST = 7

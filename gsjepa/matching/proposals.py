@@ -15,6 +15,7 @@ class Prices:
     source: Floats  # (N,)
     target: Floats  # (N',)
     partners: Rows  # (N,) the target of that match, or -1
+    placements: Rows  # (N',) the placement that a target is matched to, or -1
     dustbin: float
 
 

@@ -1,7 +1,7 @@
 """Kernels that lay one small patch of the source onto the target, knowing neither the noise nor the motion.
 
-A motion is (3, 4): a nearly rigid linear map, then a shift. Its score is evidence in nats: how much nearer,
-in place and in looks, the patch's rows land to target rows than neighbours are to each other.
+A motion's score is evidence in nats: how much nearer, in place and in looks, the patch's rows land to target
+rows than neighbours are to each other.
 """
 
 from typing import NamedTuple
@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from gsjepa.matching.arrays import Floats, Rows
-from gsjepa.matching.compiled import inner, kernel, unsigned
-from gsjepa.matching.kdtree import Tree, query
+from gsjepa.matching.compiled import inner, kernel
+from gsjepa.matching.fitting import disagreement, moved, refit, travel
+from gsjepa.matching.kdtree import query
+from gsjepa.matching.patches import Problem, unlikeness
 
-_STRAIN = 0.05  # how far a patch is expected to depart from rigid
 _REACH = 2.5  # in spacings
 _ROUNDS = 5
 _GLANCE = 9
@@ -20,45 +21,11 @@ _TRAVEL_COST = 0.12  # so that of two copies of a thing the nearer wins
 _MOVING_COST = 4.0  # nats, so that a patch at rest stays so
 
 
-class Problem(NamedTuple):
-    points: Floats  # (N, 3) of the source
-    spacing: Floats  # (N,)
-    known: Rows  # (N,) the target point that a source point is fixed to, or -1
-    source_marks: Floats  # (N, C): looks that no motion changes
-    target_marks: Floats  # (N', C)
-    bounds: Rows  # the blocks of the marks
-    sharpness: Floats  # (N, blocks): 1 / the squared difference of marks at which they say nothing
-    target: Tree
-    members: Rows  # the points of patch p are members[starts[p] : starts[p + 1]]
-    starts: Rows
-
-
 class Field(NamedTuple):
     motions: Floats  # (P, 3, 4)
     scores: Floats  # (P,) mean evidence on a row
     partners: Rows  # (N,) each point's likeliest target under its patch's motion, or -1
-
-
-@inner
-def moved(motion: Floats, points: Floats, row: int) -> tuple[np.float32, np.float32, np.float32]:
-    x, y, z = points[row, 0], points[row, 1], points[row, 2]
-    return (
-        np.float32(motion[0, 0] * x + motion[0, 1] * y + motion[0, 2] * z + motion[0, 3]),
-        np.float32(motion[1, 0] * x + motion[1, 1] * y + motion[1, 2] * z + motion[1, 3]),
-        np.float32(motion[2, 0] * x + motion[2, 1] * y + motion[2, 2] * z + motion[2, 3]),
-    )
-
-
-@inner
-def unlikeness(problem: Problem, row: int, other: int) -> float:
-    """Near 0 for marks that agree, and about 1 for those of mere neighbours."""
-    product = 1.0
-    for block in range(len(problem.bounds) - 1):
-        total = np.float32(0)
-        for column in range(unsigned(problem.bounds[block]), unsigned(problem.bounds[block + 1])):
-            total += (problem.source_marks[row, column] - problem.target_marks[other, column]) ** 2
-        product *= min(total * problem.sharpness[row, block] + 0.02, 2.0)
-    return product
+    misses: Floats  # (N,) its squared distance from that target, in spacings
 
 
 @inner
@@ -104,75 +71,6 @@ def _evaluate(
 
 
 @inner
-def _cofactors(matrix: Floats, out: Floats) -> float:
-    """Returns the determinant."""
-    for i in range(3):
-        for j in range(3):
-            a, b, c, d = (i + 1) % 3, (i + 2) % 3, (j + 1) % 3, (j + 2) % 3
-            out[i, j] = matrix[a, c] * matrix[b, d] - matrix[a, d] * matrix[b, c]
-    return matrix[0, 0] * out[0, 0] + matrix[0, 1] * out[0, 1] + matrix[0, 2] * out[0, 2]
-
-
-@inner
-def _fit(problem: Problem, rows: Rows, partners: Rows, quality: Floats, motion: Floats, work: Floats) -> None:
-    """One step of reweighted least squares, pulled towards a rotation as far as the misses are large."""
-    centres, cross, spread, turn, spare = work[0], work[1], work[2], work[3], work[4]
-    targets, usual, mass = problem.target.points, 0.0, 1e-9
-    for slot in range(len(rows)):
-        usual += quality[slot, 0] * np.log(quality[slot, 1] + 1e-6)
-        mass += quality[slot, 0]
-    usual, mass, squares, miss = 2 * np.exp(usual / mass), 1e-300, 0.0, 0.0
-    for slot in range(len(rows)):
-        area = problem.spacing[rows[slot]] ** 2
-        weight = (
-            (partners[slot] >= 0) * min(quality[slot, 0] + 0.1, 4.0) / (area * (quality[slot, 1] + usual))
-        )
-        mass, squares, miss = mass + weight, squares + weight**2, miss + weight * area * quality[slot, 1]
-        quality[slot, 2] = weight
-        for i in range(3):
-            centres[0, i] += weight * problem.points[rows[slot], i]
-            centres[1, i] += weight * targets[partners[slot], i]
-    if squares == 0:
-        return
-    for slot in range(len(rows)):
-        for i in range(3):
-            for j in range(3):
-                x = quality[slot, 2] / mass * (problem.points[rows[slot], j] - centres[0, j] / mass)
-                cross[i, j] += x * (targets[partners[slot], i] - centres[1, i] / mass)
-                spread[i, j] += x * (problem.points[rows[slot], i] - centres[0, i] / mass)
-    size = spread[0, 0] + spread[1, 1] + spread[2, 2] + miss / mass + 1e-30
-    for i in range(3):
-        for j in range(3):
-            turn[i, j] = cross[i, j] / size + 1e-3 * motion[i, j]
-    for step in range(7):  # Newton's polar iteration; its first step also gives a flat patch its normal
-        determinant = _cofactors(turn, spare)
-        if step and determinant < 1e-15:
-            return
-        gain = determinant ** (-1 / 3) if step else 1.0
-        for i in range(3):
-            for j in range(3):
-                turn[i, j] = (gain * turn[i, j] + spare[i, j] * (gain**2 if step else 2.0)) / 2
-    ridge = miss / mass / 3 * (squares / mass / mass) / _STRAIN**2 + 1e-3 * size
-    for i in range(3):
-        spread[i, i] += ridge
-    determinant = _cofactors(spread, spare)
-    for i in range(3):
-        motion[i, 3] = centres[1, i] / mass
-        for j in range(3):
-            motion[i, j] = 0
-            for k in range(3):
-                motion[i, j] += (cross[i, k] + ridge * turn[i, k]) * spare[k, j] / max(determinant, 1e-300)
-            motion[i, 3] -= motion[i, j] * centres[0, j] / mass
-
-
-@inner
-def disagreement(first: Floats, second: Floats, points: Floats, row: int) -> np.floating:
-    """The squared distance between where two motions put a point."""
-    (x, y, z), (u, v, w) = moved(first, points, row), moved(second, points, row)
-    return (x - u) ** 2 + (y - v) ** 2 + (z - w) ** 2
-
-
-@inner
 def _earned(quality: Floats, score: float) -> float:
     """Mean evidence without the best few rows, which a fitted motion can place at will."""
     count = len(quality)
@@ -188,12 +86,6 @@ def _earned(quality: Floats, score: float) -> float:
             )
         total -= quality[slot, 0] * (better < spared)
     return total / (count - spared)
-
-
-@inner
-def _travel(motion: Floats, points: Floats, row: int) -> float:
-    x, y, z = moved(motion, points, row)
-    return np.sqrt((x - points[row, 0]) ** 2 + (y - points[row, 1]) ** 2 + (z - points[row, 2]) ** 2)
 
 
 @inner
@@ -214,10 +106,12 @@ def try_offers(
     offers: Rows,
     motions: Floats,
     chance: float,
+    insist: bool,  # on an offer, however like the patch's own motion it is
 ) -> None:
     """Patch `patches[n]` refines each of `motions[offers[n]]` that is news to it, and keeps the best.
 
-    A negative offer is none. The first that a patch ever gets, rest, is the only one that is free of cost.
+    A negative offer is none. The first that a patch ever gets, rest, is the only one
+    that is free of cost.
     """
     found, apart = np.empty(3 if len(problem.bounds) > 1 else 1, np.int64), np.empty(3, np.float32)
     for item in range(start, stop):
@@ -227,7 +121,8 @@ def try_offers(
         for slot in range(offers.shape[1]):
             first, motion = field.scores[patch] < 0, motions[offers[item, slot]].copy()
             news = first or (
-                offers[item, slot] >= 0 and _is_news(problem, rows, motion, field.motions[patch], 0.2)
+                offers[item, slot] >= 0
+                and (insist or _is_news(problem, rows, motion, field.motions[patch], 0.2))
             )
             for rival in range(slot):
                 if news and offers[item, rival] >= 0:
@@ -250,13 +145,14 @@ def try_offers(
                 at_rest = first and not step
                 net = score if at_rest or score < field.scores[patch] else _earned(quality, score)
                 net -= _TRAVEL_COST * np.log1p(
-                    _travel(motion, problem.points, rows[0]) / problem.spacing[rows[0]]
+                    travel(motion, problem.points, rows[0]) / problem.spacing[rows[0]]
                 )
                 if net > field.scores[patch] or at_rest:
                     field.scores[patch] = max(net, 0.0)
                     for i in range(12):
                         field.motions[patch, i // 4, i % 4] = motion[i // 4, i % 4]
                     for member in range(len(rows)):
+                        field.misses[rows[member]] = quality[member, 1]
                         field.partners[rows[member]] = partners[member] if score else -1
                 if (
                     score < needed * (0.1 if at_rest and scout else 1)
@@ -265,4 +161,4 @@ def try_offers(
                 ):
                     break
                 last = score
-                _fit(problem, rows, partners, quality, motion, np.zeros((5, 3, 3)))
+                refit(problem, rows, partners, quality, motion, np.zeros((5, 3, 3)))

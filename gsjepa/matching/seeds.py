@@ -6,7 +6,7 @@ from gsjepa.matching.arrays import Floats, Rows
 from gsjepa.matching.clouds import Cloud
 from gsjepa.matching.compiled import inner, kernel, scratch
 from gsjepa.matching.kdtree import next_leaf
-from gsjepa.matching.registration import Problem, unlikeness
+from gsjepa.matching.patches import Problem, unlikeness
 
 _SHORTLIST = 16
 _SLACK = 0.3  # in spacings, between the sides of two triangles that may be one

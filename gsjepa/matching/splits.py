@@ -37,14 +37,7 @@ class Splits:
 
     @classmethod
     def among(cls, scorer: Scorer, placements: Rows, targets: Rows) -> "Splits":
-        placed, spacing = scorer.placed, scorer.a.spacing[scorer.placed.rows[placements], None]
-        variances, axes = np.linalg.eigh(placed.covars[placements])
-        # Scales that are all alike may be in any unit.
-        variances = (
-            variances.clip(0, (_WIDEST * spacing) ** 2)
-            if scorer.informative[SIZE]
-            else (np.minimum(variances.clip(min=0), (2 * spacing) ** 2))
-        )
+        placed, (variances, axes) = scorer.placed, _ellipsoids(scorer, placements)
         reach = 1.2 * variances + 2 * scorer.variance[placements, None] + 1e-3 * variances[:, 2:]
         tree = build_tree(scorer.b.tree.points[targets])
         targets = targets[tree.order]
@@ -64,9 +57,18 @@ class Splits:
 
         parents, ranks = np.nonzero((found >= 0) & (found[:, 1:2] >= 0))
         copies = scorer.graph(placements[parents], targets[found[parents, ranks]])
-        offsets = scorer.b.tree.points[copies.targets] - placed.points[copies.placements]
-        offsets = np.einsum("ei,eij->ej", offsets, axes[parents]) ** 2
-        return cls(scorer, copies, variances[parents], offsets, _first_gauge(scorer))
+        return cls(
+            scorer, copies, variances[parents], _offsets(scorer, copies, axes[parents]), _first_gauge(scorer)
+        )
+
+    def child_costs(self, placements: Rows, targets: Rows) -> Floats:
+        """(E,) what any pairs would cost as parent and child."""
+        copies, (variances, axes) = (
+            self.scorer.graph(placements, targets),
+            _ellipsoids(self.scorer, placements),
+        )
+        pairs = replace(self, copies=copies, variances=variances, offsets=_offsets(self.scorer, copies, axes))
+        return pairs._children()[0].costs
 
     def plausible(self) -> "Splits":
         """Without the candidates that no amount of learning would make children."""
@@ -147,6 +149,19 @@ class Splits:
         )
         squares, volume = (self.offsets[edges] / variances).sum(1), np.log(variances).sum(1) / 2
         return position_costs(squares, volume, self.scorer.b.spacing[self.copies.targets[edges]], _TAILS)
+
+
+def _ellipsoids(scorer: Scorer, placements: Rows) -> tuple[Floats, Floats]:
+    """The variances (Q, 3), ascending, along the axes (Q, 3, 3) of some placements."""
+    variances, axes = np.linalg.eigh(scorer.placed.covars[placements])
+    # Scales that are all alike may be in any unit.
+    widest = (_WIDEST if scorer.informative[SIZE] else 2) * scorer.a.spacing[scorer.placed.rows[placements]]
+    return variances.clip(0, widest[:, None] ** 2), axes
+
+
+def _offsets(scorer: Scorer, edges: Graph, axes: Floats) -> Floats:
+    steps = scorer.b.tree.points[edges.targets] - scorer.placed.points[edges.placements]
+    return np.einsum("ei,eij->ej", steps, axes) ** 2
 
 
 def _first_gauge(scorer: Scorer) -> Gauge:

@@ -18,9 +18,15 @@ _CROSSING = 3.0  # nats
 
 def originals(scorer: Scorer, targets: Rows) -> Rows:
     """The nearby targets that one of `targets` may be a clone of."""
+    others, unlike = likest(scorer, targets)
+    return others[unlike < _ALIKE]
+
+
+def likest(scorer: Scorer, targets: Rows) -> tuple[Rows, Floats]:
+    """For each of `targets`, the other one nearby that looks most like it, and how unlike it is."""
     around = nearest(scorer.b.tree, scorer.b.tree.points[targets], _CLONE_NEAREST)[0]
     unlike = np.where(around == targets[:, None], np.inf, _unlikeness(scorer, scorer.b, targets, around))
-    return around[np.arange(len(targets)), unlike.argmin(1)][unlike.min(1) < _ALIKE]
+    return around[np.arange(len(targets)), unlike.argmin(1)], unlike.min(1)
 
 
 def uncrossed(scorer: Scorer, motion: Motion, graph: Graph) -> Graph:

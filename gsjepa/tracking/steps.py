@@ -5,7 +5,8 @@ import torch
 
 from gsjepa.matching import Match, match, true_lineage
 from gsjepa.matching.arrays import Rows
-from gsjepa.matching.identity import persistent_partners, rows_are_identities, same_rows, usable_ids
+from gsjepa.matching.identity import persistent_partners, same_rows, usable_ids
+from gsjepa.matching.row_order import rows_are_identities
 from gsjepa.progress import Progress
 from gsjepa.scene import Gaussians
 from gsjepa.scene.arrays import as_numpy

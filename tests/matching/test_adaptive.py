@@ -51,11 +51,11 @@ def test_finds_every_event_of_the_demo(frame):
     assert set(score(gsjepa.match(a, b), true_lineage(a, b)).f1.values()) == {1}
 
 
-@pytest.mark.parametrize("frame", [12, 30])
+@pytest.mark.parametrize("frame", [3, 12, 30])
 def test_rows_in_another_bodys_patch_follow_their_own(frame):
     a, b = demo()[frame : frame + 2]
     counts = gsjepa.match(hide(a), hide(b)).events.counts()
-    assert counts["birth"] <= 8 and counts["death"] <= 8  # 4 of each are true
+    assert counts["birth"] <= 6 and counts["death"] <= 6  # 4 of each are true
 
 
 def test_twins_that_move_together_do_not_change_sides(cloud):
@@ -65,3 +65,18 @@ def test_twins_that_move_together_do_not_change_sides(cloud):
     b = a.replace(means=a.means + torch.from_numpy(draw.normal(0, 5e-3, (500, 3))[rows]).float())
     order = draw.permutation(1000)
     assert (gsjepa.match(a[order], b).successors.numpy() == order).mean() > 0.98
+
+
+@pytest.mark.parametrize("clones", [0, 60])
+def test_newborn_rows_among_near_copies_are_not_taken_for_clones_but_many_clones_are(cloud, clones):
+    draw, rows = np.random.default_rng(0), np.r_[:2500, :400]
+
+    def jittered(state, noise):
+        sizes = state.scales * torch.from_numpy(draw.normal(0, 0.02, (len(state), 3))).exp()
+        means = state.means + torch.from_numpy(draw.normal(0, noise, (len(state), 3))).float()
+        return state.replace(means=means, scales=sizes)
+
+    capture = jittered(cloud(2500)[rows], 5e-3)[draw.permutation(len(rows))]
+    later = jittered(capture[np.r_[: len(rows), 100 : 100 + clones]], 2e-3)
+    splits = gsjepa.match(capture[100:], later).events.counts()["split"]
+    assert splits >= 0.9 * clones if clones else splits <= 10  # about 28 look like clones

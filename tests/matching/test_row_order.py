@@ -5,7 +5,7 @@ import pytest
 import torch
 
 import gsjepa
-from gsjepa.matching.identity import rows_are_identities
+from gsjepa.matching.row_order import rows_are_identities
 from gsjepa.worlds.densify import Changes, densify, hide
 
 
@@ -34,3 +34,18 @@ def test_noise_as_large_as_the_spacing_passes(cloud):
 def test_rows_that_slipped_by_one_do_not_pass(cloud):
     a = cloud(5000)
     assert not rows_are_identities(a, a[np.r_[:4800, 4801:5000, 4800]])
+
+
+def test_match_needs_no_transport_for_rows_that_plainly_kept_their_order(cloud):
+    a = cloud(2000)
+    b = a.replace(means=a.means + 0.1 * a.means.roll(1, 1) ** 2, scales=1.1 * a.scales)
+    assert gsjepa.match(a, b).persistent.tolist() == list(range(2000))
+    assert not gsjepa.match(a, b, "ot").edges.persistent.any()
+    assert not gsjepa.match(a, b, settings="paper").edges.persistent.any()
+
+
+def test_match_does_not_trust_the_order_where_rows_were_relocated_or_scattered(cloud):
+    a = cloud(2000)
+    counts = gsjepa.match(a, a[np.r_[1000, 1:2000]]).events.counts()
+    assert (counts["death"], counts["split"]) == (1, 1)
+    assert not gsjepa.match(a, a.replace(means=cloud(2000, seed=1).means)).edges.persistent.any()
