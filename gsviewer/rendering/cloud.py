@@ -10,6 +10,7 @@ from gsjepa.scene import Gaussians
 from gsviewer.rendering.arrays import as_numpy
 from gsviewer.rendering.camera import Camera
 from gsviewer.rendering.look import Look
+from gsviewer.rendering.picture import Box
 
 Vector = tuple[float, float, float]
 
@@ -39,6 +40,9 @@ class View(NamedTuple):
     width: int
     height: int
     near: float
+    frame: tuple[
+        float, float, float, float
+    ]  # left, top, right and bottom of the whole picture, in these pixels
 
 
 def to_cloud(g: Gaussians, look: Look, camera: Camera) -> Cloud:
@@ -67,7 +71,12 @@ def fading(g: Gaussians, look: Look) -> NDArray[np.float32] | None:
         return math.prod(factors, start=np.full(len(g), look.opacity, np.float32))
 
 
-def to_view(camera: Camera) -> View:
+def to_view(camera: Camera, box: Box | None = None) -> View:
+    """Of the whole picture, or of one `box` of it."""
+    box = box or Box(0, 0, camera.width, camera.height)
     right, down, forward = map(tuple, camera.viewmat[:3, :3].tolist())
-    (fx, fy), (cx, cy) = camera.focal.tolist(), camera.principal_point.tolist()
-    return View(right, down, forward, fx, fy, cx, cy, camera.width, camera.height, camera.near)
+    (fx, fy), (cx, cy) = camera.focal.tolist(), (camera.principal_point - box[:2]).tolist()
+    x, y, size = -float(box.left), -float(box.top), (box.right - box.left, box.bottom - box.top)
+    return View(
+        right, down, forward, fx, fy, cx, cy, *size, camera.near, (x, y, x + camera.width, y + camera.height)
+    )

@@ -1,6 +1,7 @@
 """One call that draws Gaussians with any renderer."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ from gsviewer.rendering.gsplat.splats import draw_with_gsplat, uploaded
 from gsviewer.rendering.look import Look, checked_look
 from gsviewer.rendering.orbit import Orbit
 from gsviewer.rendering.overlays import Overlay, Points
-from gsviewer.rendering.picture import Picture, Pixels
+from gsviewer.rendering.picture import Box, Picture, Pixels
 from gsviewer.rendering.renderers import GSPLAT, OPEN3D
 from gsviewer.rendering.solids import Painter, draw_ellipsoids
 
@@ -57,8 +58,8 @@ def render(
         if renderer == "open3d":
             if style != "ellipsoids":
                 raise RendererFailure("Open3D draws only ellipsoids.")
-            pixels, complete = _draw_on_cpu(g, look, camera, style, layer, budget, OPEN3D.paint)
-            return Picture(pixels.rgb, camera, "open3d", "", complete, lambda: pixels)
+            pixels, complete = _draw_on_cpu(g, look, camera, style, layer, budget, paint=OPEN3D.paint)
+            return Picture(pixels.rgb, camera, "open3d", "", complete, pixels.within)
         if renderer == "gsplat" and style != "splats":
             raise RendererFailure("gsplat draws only splats.")
         if renderer != "cpu" and style == "splats":
@@ -69,7 +70,7 @@ def render(
     except RendererFailure as failure:
         note = str(failure)
     pixels, complete = _draw_on_cpu(g, look, camera, style, layer, budget)
-    return Picture(pixels.rgb, camera, "cpu", note, complete, lambda: pixels)
+    return Picture(pixels.rgb, camera, "cpu", note, complete, pixels.within)
 
 
 def warm_up() -> None:
@@ -100,8 +101,9 @@ def _draw_on_cpu(
     layer: Layer,
     budget: int | None,
     paint: Painter | None = None,
+    box: Box | None = None,
 ) -> tuple[Pixels, bool]:
-    cloud, fade, view = to_cloud(g, look, camera), fading(g, look), to_view(camera)
+    cloud, fade, view = to_cloud(g, look, camera), fading(g, look), to_view(camera, box)
     if style == "ellipsoids":
         return draw_ellipsoids(cloud, fade, view, look.background, layer, budget, paint)
     if fade is not None:
@@ -114,8 +116,10 @@ def _draw_on_cpu(
 def _draw_on_gpu(
     g: Gaussians, look: Look, camera: Camera, layer: Layer, uploads: dict[Gaussians, Gaussians]
 ) -> Picture:
-    def find_pixels() -> Pixels:
-        return _draw_on_cpu(g, look, camera, "splats", empty_layer(camera.width, camera.height), None)[0]
+    def find_pixels(box: Box) -> Pixels:
+        plain = replace(look, colors=g.colors if look.colors is None else look.colors)  # reads no harmonics
+        nothing = empty_layer(box.right - box.left, box.bottom - box.top)
+        return _draw_on_cpu(g, plain, camera, "splats", nothing, None, box=box)[0]
 
     try:
         if g not in uploads:

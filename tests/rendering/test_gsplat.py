@@ -56,6 +56,16 @@ def test_gsplat_draws_and_picks_what_the_cpu_does(device, oracle, cloud, harmoni
     np.testing.assert_array_equal(picture.rows, expected.rows)
 
 
+def test_a_pick_draws_only_its_own_pixels_and_finds_the_same(device, cloud):
+    g = cloud(300, 3)
+    g.scales[:20] *= 15  # so large that where the picture's edges lie changes their shape
+    picture, expected = render(g.to(device), CAMERA), render(g, CAMERA, renderer="cpu")
+    places = np.random.default_rng(0).uniform(-6, [CAMERA.width + 6, CAMERA.height + 6], (100, 2))
+    found, true = ([each.pick(*place, radius=2) for place in places] for each in (picture, expected))
+    assert found == true and len(set(found)) > 10
+    assert "_pixels" not in vars(picture)
+
+
 def test_a_tiny_recoloured_scene_far_from_the_origin(device, oracle, cloud):
     g, colors = cloud(500, 3), torch.rand(500, 3)
     g = g.replace(means=g.means.double() * 1e-3 + 1e4, scales=g.scales * 1e-3)

@@ -5,7 +5,7 @@ from typing import Any
 
 from gsviewer.rendering.cloud import Cloud, View
 from gsviewer.rendering.cpu.bins import DEPTH, Records
-from gsviewer.rendering.cpu.lanes import as_bits, log2, maximum, minimum, sqrt, store
+from gsviewer.rendering.cpu.lanes import Lanes, as_bits, log2, maximum, minimum, sqrt, store
 from gsviewer.rendering.cpu.machine import Pointer, inlined, kernel
 from gsviewer.rendering.cpu.projection import (
     SHAPE,
@@ -30,16 +30,19 @@ _HALF_LOG2_E = math.log2(math.e) / 2
 
 
 @inlined
+def _near_frame(place: Lanes, start: float, end: float) -> Lanes:
+    margin = _MARGIN * (end - start)
+    return minimum(maximum(place, start - margin), end + margin)
+
+
+@inlined
 def _project(view: View, cloud: Cloud, batch: Pointer) -> int:
     mean, rotation, scales, opacity, gain = seen_from(view, cloud, batch)
     inverse_z = 1 / mean[2]
     x, y = mean[0] * inverse_z * view.fx + view.cx, mean[1] * inverse_z * view.fy + view.cy
-    slope_x = (minimum(maximum(x, -_MARGIN * view.width), (1 + _MARGIN) * view.width) - view.cx) * (
-        1 / view.fx
-    )
-    slope_y = (minimum(maximum(y, -_MARGIN * view.height), (1 + _MARGIN) * view.height) - view.cy) * (
-        1 / view.fy
-    )
+    left, top, right, bottom = view.frame
+    slope_x = (_near_frame(x, left, right) - view.cx) * (1 / view.fx)
+    slope_y = (_near_frame(y, top, bottom) - view.cy) * (1 / view.fy)
     # The 2D covariance is that of these two rows.
     p = scaled(combined(rotation[0], rotation[2], slope_x, inverse_z * view.fx), scales)
     q = scaled(combined(rotation[1], rotation[2], slope_y, inverse_z * view.fy), scales)

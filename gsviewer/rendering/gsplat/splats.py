@@ -40,9 +40,14 @@ def draw_with_gsplat(g: Gaussians, look: Look, camera: Camera, layer: Layer) -> 
     colours = images[0, ..., :3] + clear * clear.new_tensor(look.background)
     rgb = as_numpy((colours * 255 + 0.5).clamp(0, 255).to(torch.uint8), np.uint8)
     if overlaid:
-        depth, through = as_numpy(images[0, ..., 3], np.float32), as_numpy(clear[..., 0], np.float32)
+        depth, through = _downloaded(torch.stack([images[0, ..., 3], clear[..., 0]]))
         lay_over(layer, rgb, depth, through, look.background)
     return rgb
+
+
+def _downloaded(values: Tensor) -> NDArray[Any]:
+    """Into pinned memory, which torch reuses: fresh pages would cost many times the transfer."""
+    return torch.empty(values.shape, pin_memory=values.is_cuda).copy_(values).numpy()
 
 
 def _arguments(g: Gaussians, look: Look, camera: Camera) -> dict[str, Any]:
