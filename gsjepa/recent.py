@@ -11,8 +11,9 @@ T = TypeVar("T")
 class Recent:
     """The results used last. Work runs outside the lock, so two threads may both do it, with one answer."""
 
-    def __init__(self, size: int) -> None:
-        self._size = size
+    def __init__(self, size: int, weigh: Callable[[Any], int] = lambda result: 1) -> None:
+        """The newest result stays, and as many others as weigh no more than `size` with it."""
+        self._size, self._weigh = size, weigh
         self._results: OrderedDict[Hashable, Any] = OrderedDict()
         self._lock = Lock()
 
@@ -24,6 +25,6 @@ class Recent:
         result = compute()
         with self._lock:
             self._results[key] = result
-            if len(self._results) > self._size:
+            while len(self._results) > 1 and sum(map(self._weigh, self._results.values())) > self._size:
                 self._results.popitem(last=False)
         return result
