@@ -50,15 +50,14 @@ def generate(
     with progress_bar() as progress:
         if count == 1:
             io.save(scene := make(seed or 0), target, progress=progress)
-            print(f"Wrote {len(scene):,} frames to {target}")
-            return
-        with atomic_write(_new_folder(target)) as folder:
-            folder.mkdir()
-            for number in range(count):
-                progress("Generating scenes", number, count)
-                own = (seed or 0) + number
-                io.save(make(own), folder / f"{world}_{own:05}.gstraj")
-    print(f"Wrote {count:,} scenes to {target}")
+        else:
+            with atomic_write(_new_folder(target)) as folder:
+                folder.mkdir()
+                for number in range(count):
+                    progress("Generating scenes", number, count)
+                    own = (seed or 0) + number
+                    io.save(make(own), folder / f"{world}_{own:05}.gstraj")
+    print(f"Wrote {len(scene):,} frames to {target}" if count == 1 else f"Wrote {count:,} scenes to {target}")
 
 
 def _maker(world: str, options: dict[str, float | None]) -> Callable[[int], "Trajectory"]:

@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
+from gsjepa.cli.options import Json
 from gsjepa.cli.running import progress_bar
 from gsjepa.errors import InputError
 
 if TYPE_CHECKING:
-    from gsjepa.scene import Gaussians
+    from gsjepa.scene import Gaussians, Trajectory
 
 
 def match(
@@ -28,7 +29,7 @@ def match(
     plan: Annotated[
         Path | None, Option(help="Write the plan to this .npz, for scipy.sparse.load_npz.")
     ] = None,
-    as_json: Annotated[bool, Option("--json", help="Print JSON alone.")] = False,
+    as_json: Json = False,
 ) -> None:
     """Say which Gaussians became which, and list the splits, merges, births and deaths."""
     from gsjepa import io, matching
@@ -43,24 +44,32 @@ def match(
     if b is None:
         at = at or 0
         to = at + 1 if to is None else to
-    source, target = _frame(a, at, "--at"), _frame(b or a, to, "--to")
+    first = io.open(a)
+    second = first if b is None else io.open(b)
+    (source, source_name), (target, target_name) = _frame(first, at, "--at"), _frame(second, to, "--to")
     with progress_bar() as progress:
         found = matching.match(source, target, how, settings, progress=progress)
     if events is not None:
         write_events(found, events)
     if plan is not None:
         write_plan(found, plan)
-    report = {"method": method, "preset": preset, **summary(found)}
+    report = {
+        "source": source_name,
+        "target": target_name,
+        "method": method,
+        "preset": preset,
+        **summary(found),
+    }
     if as_json:
         print(json.dumps(report, indent=2))
     else:
         _print_report(report)
 
 
-def _frame(path: str, index: int | None, option: Literal["--at", "--to"]) -> "Gaussians":
-    from gsjepa import io
-
-    scene = io.open(path)
+def _frame(
+    scene: "Trajectory", index: int | None, option: Literal["--at", "--to"]
+) -> tuple["Gaussians", str]:
+    """The frame, and what to call it."""
     if index is None and len(scene) > 1:
         raise InputError(f"{scene.name} has {len(scene)} frames; choose one with {option}.")
     if not 0 <= (index or 0) < len(scene):
@@ -69,13 +78,14 @@ def _frame(path: str, index: int | None, option: Literal["--at", "--to"]) -> "Ga
     frame = scene[index or 0]
     for note in frame.notes:
         print(f"Note: {note}", file=sys.stderr)
-    return frame
+    return frame, f"frame {index} of {scene.name}" if len(scene) > 1 else scene.name
 
 
 def _print_report(report: dict[str, Any]) -> None:
     from gsjepa.cli.tables import print_table
 
-    print(f"{report['source_rows']:,} Gaussians to {report['target_rows']:,}, by {report['method']}")
+    print(f"From {report['source']}: {report['source_rows']:,} Gaussians")
+    print(f"To {report['target']}: {report['target_rows']:,} Gaussians")
     masses = {
         "fixed by identity": "persistent_mass",
         "transported": "transported_mass",

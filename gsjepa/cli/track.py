@@ -2,14 +2,17 @@
 
 import json
 import sys
-from typing import TYPE_CHECKING, Annotated, Any
+from collections import deque
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from gsjepa.cli.options import Json
 from gsjepa.cli.running import progress_bar
 
 if TYPE_CHECKING:
-    from gsjepa.scene import Trajectory
+    from gsjepa.scene import Gaussians
 
 
 def track(
@@ -20,22 +23,26 @@ def track(
     ] = None,
     ids: Annotated[str | None, Option(help="An extra column that holds ids.")] = None,
     groups: Annotated[str | None, Option(help="An extra column that holds motion groups.")] = None,
-    as_json: Annotated[bool, Option("--json", help="Print JSON alone.")] = False,
+    as_json: Json = False,
 ) -> None:
     """Give every Gaussian an id, its lineage and a motion group, from past frames alone."""
-    from gsjepa import io, tracking
+    from gsjepa import io
     from gsjepa.cli.tables import print_table
+    from gsjepa.scene import LazyFrames
+    from gsjepa.tracking.sequence import tracked_frames
 
     if output is not None:
         io.refuse_overwriting(scene, output)
     sequence = io.open(scene)
     for note in sequence[0].notes:
         print(f"Note: {note}", file=sys.stderr)
+    frames: list[dict[str, int]] = []
     with progress_bar() as progress:
-        tracked = tracking.track(sequence, ids=ids, groups=groups, progress=progress)
+        # Each frame is tracked as the writer asks for it, so a long sequence is never all in memory.
+        tracked = _described(tracked_frames(sequence, ids, groups, progress), frames)
         if output is not None:
-            io.save(tracked, output, progress=progress)
-    frames = _describe(tracked)
+            io.save(sequence.with_frames(LazyFrames(len(sequence), lambda _: next(tracked))), output)
+        deque(tracked, 0)
     if as_json:
         print(json.dumps({"scene": sequence.name, "output": output, "frames": frames}, indent=2))
         return
@@ -46,28 +53,30 @@ def track(
     )
 
 
-def _describe(scene: "Trajectory") -> list[dict[str, Any]]:
+def _described(frames: Iterable["Gaussians"], table: list[dict[str, int]]) -> Iterator["Gaussians"]:
+    """Adds a row to `table` for each frame that passes."""
     import numpy as np
 
     from gsjepa.scene.arrays import as_numpy
 
-    rows, earlier = [], np.zeros(0, np.int64)
-    for index, frame in enumerate(scene):
-        columns = {**frame.columns(), **frame.extras}
+    earlier = np.zeros(0, np.int64)
+    for index, frame in enumerate(frames):
+        columns, valid = frame.columns() | frame.extras, as_numpy(frame.valid)
         ids, groups, rigid, still = (
-            as_numpy(columns[name][frame.valid]) for name in ("ids", "groups", "rigid", "still")
+            as_numpy(columns[name])[valid] for name in ("ids", "groups", "rigid", "still")
         )
         kept = int(np.isin(ids, earlier).sum())
-        rows.append(
+        _, firsts = np.unique(groups, return_index=True)
+        table.append(
             {
                 "frame": index,
                 "gaussians": len(ids),
                 "kept_ids": kept,
                 "new_ids": len(ids) - kept,
-                "groups": len(np.unique(groups)),
-                "rigid_groups": len(np.unique(groups[rigid])),
-                "still_groups": len(np.unique(groups[still])),
+                "groups": len(firsts),
+                "rigid_groups": int(rigid[firsts].sum()),
+                "still_groups": int(still[firsts].sum()),
             }
         )
         earlier = ids
-    return rows
+        yield frame

@@ -74,7 +74,7 @@ class Match:
     def edges(self) -> Edges:
         entries = self.plan.tocoo()
         sources, targets = (torch.from_numpy(rows.astype(np.int64)) for rows in entries.coords)
-        costs = np.full((entries.nnz, len(TERMS)), np.nan) if self._costs is None else self._costs
+        costs = np.full((entries.nnz, len(TERMS)), np.nan, np.float32) if self._costs is None else self._costs
         mass = torch.from_numpy(entries.data).float()
         return Edges(
             sources, targets, mass, self.persistent[sources] == targets, torch.from_numpy(costs).float()
@@ -98,7 +98,10 @@ class Match:
     @cached_property
     def successors(self) -> Tensor:
         """(N,) the target row that each source row lives on as, or -1 if it splits, merges or dies."""
-        sources, targets, mass = as_numpy(self.edges.sources), as_numpy(self.edges.targets), self.plan.data
+        fixed = as_numpy(self.persistent)
+        if np.array_equal(self.plan.indices, fixed[fixed >= 0]):
+            return self.persistent
+        (sources, targets), mass = self.plan.tocoo().coords, self.plan.data
         successors = np.full(len(self.source), -1)
         sent, received = np.bincount(sources, mass)[sources], np.bincount(targets, mass)[targets]
         plain = np.flatnonzero((abs(sent - 1) < 0.5) & (abs(received - 1) < 0.5))

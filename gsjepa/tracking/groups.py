@@ -5,6 +5,7 @@ from scipy.spatial import KDTree
 
 from gsjepa.matching.arrays import Floats, Mask, Rows
 from gsjepa.tracking.parts import find_motions, fit_labelled, fit_patches
+from gsjepa.tracking.paths import mean_travel, normalised
 from gsjepa.tracking.rigid import frames_seen, moments_of
 
 WINDOW = 5
@@ -32,30 +33,16 @@ def find_groups(paths: Floats, lots: Floats, previous: Rows | None = None, first
     moves = travel > rounding
     labels = np.where(seen & (previous < 0), 0, previous)
     if moves.sum() >= 3:
-        moving = paths[:, moves], travel[moves], lots[moves], previous[moves]
+        moving = (
+            paths if moves.all() else paths.compress(moves, 1),
+            travel[moves],
+            lots[moves],
+            previous[moves],
+        )
         labels[moves] = _group_moving(*moving, first_label, rounding)
     elif moves.any():
         labels[moves & (previous <= 0)] = first_label
     return _fill_from_nearest(labels, paths[-1])
-
-
-def normalised(paths: Floats) -> tuple[Floats, float]:
-    """The paths about their centre, in radii, and the squared error of storing them."""
-    now = paths[-1].astype(np.float64)
-    centre = now.mean(0)
-    radius = float(np.median(np.linalg.norm(now - centre, axis=1))) or 1.0
-    # By value, because doubles that were once float32 still have its rounding.
-    precision = 2e-7 if np.array_equal(now, now.astype(np.float32), equal_nan=True) else 4e-16
-    rounding = precision * np.linalg.norm(centre) / radius + 1e-6
-    return (paths - centre) / radius, float(rounding**2)
-
-
-def mean_travel(paths: Floats) -> Floats:
-    """(N,) the mean squared distance from where each row was to where it is; NaN if it has no past."""
-    steps = paths[:-1] - paths[-1]
-    squared = np.einsum("tni,tni->tn", steps, steps)
-    seen = ~np.isnan(squared)
-    return np.where(seen, squared, 0).sum(0) / np.where(seen.any(0), seen.sum(0), np.nan)
 
 
 def draw_lots(colors: Floats, opacities: Floats) -> Floats:
@@ -81,15 +68,15 @@ def _group_moving(
     paths: Floats, travel: Floats, lots: Floats, previous: Rows, first_label: int, rounding: float
 ) -> Rows:
     sample = sample_rows(paths, lots, np.ones(len(travel), bool))
-    patches = fit_patches(paths[:, sample], rounding)
+    patches = fit_patches(paths.take(sample, 1), rounding)
     # Most of a real scene only jitters, so look mainly where it moves.
     lively = travel > 6 * patches.noise
     if len(sample) < len(travel) and 0 < lively.mean() < 0.5:
         sample = np.concatenate(
             [sample_rows(paths, lots, lively), sample_rows(paths, lots, ~lively, _SAMPLE // 4)]
         )
-        patches = fit_patches(paths[:, sample], patches.noise)
-    moments = moments_of(paths[:, sample])
+        patches = fit_patches(paths.take(sample, 1), patches.noise)
+    moments = moments_of(paths.take(sample, 1))
 
     names, sizes = np.unique(previous[sample], return_counts=True)
     names = names[(names > 0) & (sizes >= 3)]

@@ -11,6 +11,7 @@ from gsjepa.matching.identity import usable_ids
 from gsjepa.scene import Gaussians
 from gsjepa.scene.arrays import as_numpy
 from gsjepa.tracking.groups import draw_lots, find_groups
+from gsjepa.tracking.paths import known_means
 
 
 def has_groups(frame: Gaussians) -> bool:
@@ -29,29 +30,27 @@ def complete_ids(frame: Gaussians) -> Tensor:
     return torch.from_numpy(ids).to(frame.ids.device)
 
 
-def paths_of(frames: Sequence[Gaussians]) -> Floats:
-    """(T, N, 3) the means of frames that share their rows, NaN where a row is not valid."""
-    paths = np.stack([as_numpy(frame.means) for frame in frames])
-    for path, frame in zip(paths, frames, strict=True):
-        path[~as_numpy(frame.valid)] = np.nan
-    return paths
-
-
 def complete_groups(frames: Sequence[Gaussians]) -> Tensor:
     """Labels for the last of frames that share their rows."""
-    return torch.from_numpy(label_paths(frames[-1], paths_of(frames))).to(frames[-1].means.device)
+    labels = label_rows(frames[-1], [known_means(frame) for frame in frames[:-1]])
+    return torch.from_numpy(labels).to(frames[-1].means.device)
 
 
-def label_paths(now: Gaussians, paths: Floats, previous: Rows | None = None, first_label: int = 1) -> Rows:
-    """Rows with no label of their own (a negative one) are grouped by motion, under labels that are free."""
+def label_rows(
+    now: Gaussians, past: Sequence[Floats], previous: Rows | None = None, first_label: int = 1
+) -> Rows:
+    """Rows with no label of their own (a negative one) are grouped by motion, under labels that are free.
+
+    `past` holds the earlier means (N, 3) of the rows, oldest first.
+    """
     labels = np.full(len(now), -1) if now.groups is None else as_numpy(now.groups).copy()
     lacking = (labels < 0) & as_numpy(now.valid)
+    chosen = slice(None) if lacking.all() else lacking
     offset = labels.max(initial=-1) + 1
-    earlier = None if previous is None else previous[lacking] - offset
-    lots = draw_lots(as_numpy(now.colors)[lacking], as_numpy(now.opacities)[lacking])
-    chosen = paths if lacking.all() else paths[:, lacking]
-    labels[lacking] = offset + find_groups(chosen, lots, earlier, max(first_label - offset, 1))
+    earlier = None if previous is None else previous[chosen] - offset
+    lots = draw_lots(as_numpy(now.colors)[chosen], as_numpy(now.opacities)[chosen])
+    paths = np.stack([means[chosen] for means in (*past, as_numpy(now.means))])
+    labels[chosen] = offset + find_groups(paths, lots, earlier, max(first_label - offset, 1))
     # Invalid rows are never used, so they must not add a group.
-    if len(labels):
-        labels[labels < 0] = max(labels.max(), 0)
+    labels[labels < 0] = labels.max(initial=0)
     return labels

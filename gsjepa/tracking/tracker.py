@@ -1,6 +1,7 @@
 """Identities and groups for any moment of a scene, worked out from the frames around it alone."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import torch
@@ -17,14 +18,16 @@ from gsjepa.tracking.groups import WINDOW
 from gsjepa.tracking.labels import complete_groups, complete_ids, has_groups
 from gsjepa.tracking.steps import ids_suffice, match_step, related
 
+# What the caches hold in all, at 8 and up to 64 bytes a row. Any entry counts for some rows.
+_LINKED_ROWS, _MATCHED_ROWS, _OVERHEAD = 16_000_000, 10_000_000, 50_000
+_NO_FRAME = Gaussians(np.zeros((0, 3)), np.zeros((0, 4)), np.zeros((0, 3)))
+
 
 @dataclass(frozen=True)
 class _Link:
     """How the rows of a frame continue those of the frame before."""
 
-    earlier: (
-        Rows | None
-    )  # (N,) each row's number in the frame before, or -1; None where the rows are the same
+    earlier: Rows | None  # (N,) each row's number there, or -1; None where the rows are the same
 
 
 class Tracker:
@@ -32,8 +35,11 @@ class Tracker:
 
     def __init__(self, scene: Trajectory) -> None:
         self.scene = as_trajectory(scene)
-        self._links = Recent(64)
-        self._steps = Recent(24)
+        self._links = Recent(
+            _LINKED_ROWS,
+            lambda link: _OVERHEAD + (0 if link is None or link.earlier is None else len(link.earlier)),
+        )
+        self._steps = Recent(_MATCHED_ROWS, lambda step: _OVERHEAD + (step.plan.nnz if step else 0))
         self._groups = Recent(16)
 
     def history(self, at: int, length: int, progress: Progress = silent) -> Trajectory:
@@ -57,20 +63,21 @@ class Tracker:
             raise InputError(f"Frame {end} is before frame {at}; match from the earlier to the later.")
         if end == at:
             return Match.fixed(first, last, np.where(as_numpy(first.valid), np.arange(len(first)), -1))
-        if end == at + 1 or ids_suffice(first, last, persistent_partners(first, last)):
-            found = self._step(at, end, progress)
-            return found if related(found) else None
+        direct = end == at + 1 or ids_suffice(first, last, persistent_partners(first, last))
+        # One bad frame on the way need not cost the truth its score.
+        found = (None if direct else self._chain(at, end, progress)) or self._step(at, end, progress)
+        return found and replace(found, source=first, target=last)
+
+    def _chain(self, at: int, end: int, progress: Progress) -> Match | None:
         chain = None
         for frame in range(at, end):
             progress("Matching frames", frame - at, end - at)
             try:
                 step = self._step(frame, frame + 1, progress)
             except InputError:
-                step = None
-            if step is None or not related(step):
-                # One bad frame on the way need not cost the truth its score.
-                found = self._step(at, end, progress)
-                return found if related(found) else None
+                return None
+            if step is None:
+                return None
             chain = step if chain is None else chain.then(step)
         return chain
 
@@ -81,17 +88,23 @@ class Tracker:
             )
         return self.scene[index]
 
-    def _step(self, at: int, end: int, progress: Progress) -> Match:
-        return self._steps.get((at, end), lambda: match_step(self.scene[at], self.scene[end], progress))
+    def _step(self, at: int, end: int, progress: Progress) -> Match | None:
+        """Without its frames, which would outweigh it many times over. None if they are unrelated."""
+
+        def find() -> Match | None:
+            found = match_step(self.scene[at], self.scene[end], progress)
+            return replace(found, source=_NO_FRAME, target=_NO_FRAME) if related(found) else None
+
+        return self._steps.get((at, end), find)
 
     def _link(self, at: int, progress: Progress) -> _Link | None:
         before, now = self.scene[at - 1], self.scene[at]
         earlier = persistent_partners(now, before)
         if not ids_suffice(now, before, earlier):
             step = self._step(at - 1, at, progress)
-            if not related(step):
+            if step is None:
                 return None
-            successors = as_numpy(step.successors)
+            successors = as_numpy(replace(step, source=before, target=now).successors)
             earlier[successors[successors >= 0]] = np.flatnonzero(successors >= 0)
         if len(now) != len(before):
             return _Link(earlier)
@@ -106,7 +119,7 @@ class Tracker:
         frames, rows = [now], None
         for later in range(at, max(at + 1 - length, 0), -1):
             progress("Tracking frames", at - later, min(length - 1, at))
-            link = self._links.get(later, lambda later=later: self._link(later, progress))  # type: ignore[misc]
+            link = self._links.get(later, partial(self._link, later, progress))
             if link is None:
                 break
             frame = self.scene[later - 1]
