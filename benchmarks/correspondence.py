@@ -42,11 +42,9 @@ def matches(watch, view, folder):
         return inspector.session.opened.value.path == folder and content.more_legends
 
     watch.time("Open, to the first picture with events", partial(inspector.open, folder), shown)
-    watch.time("The timeline's events of the other frame", view.count_events)
     watch.notes["Gaussians"], watch.notes["Events"] = f"{view.findings.offset:,}", f"{len(view.events):,}"
+    watch.time("The timeline's events of the other frame", view.count_events)
     watch.time("A step to a frame that was counted", partial(inspector.playback.advance))
-    inspector.choose_view("scene")
-    watch.time("Back from another view", partial(inspector.choose_view, view.name))
 
 
 def selections(watch, view, sidebar):
@@ -59,6 +57,7 @@ def selections(watch, view, sidebar):
             spin(0.005)
 
     for line in range(min(3, len(view.events))):
+        view.deselect()
         watch.time("Select an event", partial(click_line, sidebar.events.grid, line), chosen)
     watch.rate("A flight back", partial(fly, view.deselect))
     watch.rate("A flight to an event", partial(fly, partial(view.step, 1)))
@@ -107,7 +106,7 @@ def panels(watch, view, sidebar):
     watch.time("Matrix panel", partial(click, tabs["matrix"]))
     watch.time("Open a cell of it", partial(click_plot, matrix, 0.5, 0.5))
     view.step(1)
-    watch.time("Lineage of an event", partial(view.lineage_shown.set, True))
+    watch.time("Lineage, over frames that were counted", partial(view.lineage_shown.set, True))
     view.lineage_shown.set(False)
     click(tabs["events"])
 
@@ -120,6 +119,8 @@ def measure(folder, window, probe):
     lists(watch, view, sidebar)
     displays(watch, view)
     panels(watch, view, sidebar)
+    window.inspector.choose_view("scene")
+    watch.time("Back from another view", partial(window.inspector.choose_view, view.name))
     watch.time("Another matcher: index", partial(view.pursuit.matcher.update, method="index"))
     return watch.cells()
 

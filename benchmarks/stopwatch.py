@@ -28,6 +28,7 @@ class Stopwatch:
         self.probe.reset()
         began = time.perf_counter()
         act()
+        assert not (shown and any(map(shown, self._contents()))), f"{feature}: an old picture passes for new"
         while shown and not any(map(shown, self._contents())):
             spin(0.001)
         ended = self._paint() if shown else self.rest()

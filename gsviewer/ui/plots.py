@@ -16,9 +16,7 @@ from gsviewer.ui.plot_cursor import PlotCursor
 from gsviewer.ui.styling import label, tooltip
 
 _BEAT = 10  # ms between looks at whether it is time to draw
-_PATIENCE = (
-    0.12  # seconds that other work goes first, so a stream of changes is drawn no faster than it is read
-)
+_PATIENCE = 0.12  # seconds that other work goes first; it also spaces out a stream of changes
 
 
 def discard(items: Iterable[object]) -> None:
@@ -26,6 +24,10 @@ def discard(items: Iterable[object]) -> None:
     for item in items:
         if isinstance(item, QObject):
             item.deleteLater()
+
+
+def _load(progress: object) -> None:
+    import_module("pyqtgraph")
 
 
 class Plot(QWidget):
@@ -44,7 +46,7 @@ class Plot(QWidget):
         self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._pages = QStackedLayout(self)
         self._pages.addWidget(self.message)
-        self.keys = PlotCursor(self)
+        PlotCursor(self)
         self._lane = inspector.session.jobs.lane("plot", cancellable=False)
         self._theme: Theme | None = None
         self._due = 0.0
@@ -135,9 +137,7 @@ class Plot(QWidget):
             self._later.start()
         elif not Plot._loaded:
             if not self._lane.busy:
-                self._lane.submit(
-                    lambda _: import_module("pyqtgraph"), self._show_loaded, self.message.setText
-                )
+                self._lane.submit(_load, self._show_loaded, self.message.setText)
         else:
             # Making a widget and drawing each take a while, so the event loop gets a turn after either.
             if self.widget:

@@ -35,7 +35,7 @@ class Sweeps:
         self._wanted: set[str] = set()
         self._samples: dict[Key, Sample | None] = {}  # None where there can be no forecast
         self._model: Model | None = None  # whose samples they are
-        self._queued = False
+        self._at, self._queued = 0, False
         session.forecasting.outcome.changed.connect(self._follow_outcome)
         for state in (session.forecasting.outcome, session.forecasting.request):
             state.changed.connect(self._continue_when_idle)
@@ -89,7 +89,11 @@ class Sweeps:
 
             if outcome.request.model is not self._model:
                 self._model, self._samples = outcome.request.model, {}
-            self._samples[outcome.request.at, outcome.request.partition] = Sample.of(outcome.comparison)
+            if (at := outcome.request.at) != self._at and self.anticipating and self._cheap():
+                # Only the last context frame's steps are kept, so this one's routes are tried again.
+                self._samples = {key: sample for key, sample in self._samples.items() if key[0] != at}
+            self._at = at
+            self._samples[at, outcome.request.partition] = Sample.of(outcome.comparison)
 
     def _continue_when_idle(self) -> None:
         if (self._wanted or self.anticipating) and not self._queued:
