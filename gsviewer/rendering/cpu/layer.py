@@ -17,17 +17,29 @@ ALPHA, DISTANCE, FIELDS = 3, 4, 5
 
 class Layer(NamedTuple):
     covered: NDArray[np.int64]  # (tiles,), a bit for each block that holds anything
-    values: NDArray[np.float32]  # (tiles, BLOCKS, FIELDS, WIDTH), unwritten in the other blocks
+    # Covered tiles take slots in turn, so that a few lines on a large picture touch little memory.
+    slots: NDArray[np.int64]  # (tiles,)
+    free: NDArray[np.int64]  # the queue of slots
+    values: NDArray[np.float32]  # (slots, BLOCKS, FIELDS, WIDTH), unwritten in the other blocks
 
 
 def empty_layer(width: int, height: int, *, writable: bool = False) -> Layer:
     tiles = -(-width // TILE) * -(-height // TILE)
-    return Layer(np.zeros(tiles, np.int64), np.empty((tiles * writable, BLOCKS, FIELDS, WIDTH), np.float32))
+    covered, slots = np.zeros((2, tiles), np.int64)
+    values = np.empty((tiles * writable, BLOCKS, FIELDS, WIDTH), np.float32)
+    return Layer(covered, slots, np.array([0, tiles], np.int64), values)
 
 
 @inlined
 def layer_block(layer: Layer, tile: int, block: int) -> Pointer:
-    return ahead(pointer(layer.values), (tile * BLOCKS + block) * FIELDS * WIDTH)
+    return ahead(pointer(layer.values), (pointer(layer.slots)[tile] * BLOCKS + block) * FIELDS * WIDTH)
+
+
+@inlined
+def take_slot(layer: Layer, tile: int) -> None:
+    for slot in claimed(layer.free):
+        layer.slots[tile] = slot
+        break
 
 
 def lay_over(

@@ -23,7 +23,7 @@ from gsviewer.rendering.cpu.lanes import (
     store,
     where,
 )
-from gsviewer.rendering.cpu.layer import Layer, empty_layer, layer_block
+from gsviewer.rendering.cpu.layer import Layer, empty_layer, layer_block, take_slot
 from gsviewer.rendering.cpu.loops import claimed, set_bits
 from gsviewer.rendering.cpu.machine import Pointer, inlined, kernel
 from gsviewer.rendering.cpu.stroke_projection import (
@@ -74,6 +74,8 @@ def _draw_tiles(queue: Any, worker: int, bins: Bins, layer: Layer) -> None:
                     gap, _ = _gap(record, dx - x, dy - y, inverse)
                     near |= as_bits(gap < record[RADIUS] + _SLACK) << WIDTH * quarter
             blocks &= near
+            if blocks and not covered:
+                take_slot(layer, tile)
             for block in set_bits(blocks & ~covered):
                 for field in range(fields.FIELDS):
                     blank = np.inf if field == fields.DISTANCE else 0.0
