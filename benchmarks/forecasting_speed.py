@@ -47,7 +47,8 @@ def main() -> None:
     frames = list(table5(1, GROUPS, count // GROUPS, frames=16).scene)
     rounds = 5 if count < 500_000 else 1
     ours, peer = (
-        seconds(gsjepa.load_model(name), frames, rounds) for name in (arguments.model, "constant-velocity")
+        seconds(gsjepa.load_model(name, "cpu"), frames, rounds)
+        for name in (arguments.model, "constant-velocity")
     )
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
     print(

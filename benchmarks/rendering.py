@@ -99,7 +99,7 @@ def measure(name, g, peer):
     line = f"{name:22} {len(g):9,}  splats {splats:5.1f}  ellipsoids {ellipsoids:5.1f}"
     if peer:
         theirs, image = peer.submit(open3d_splats, peer_columns(g), frames, camera).result()
-        lit = [(rgb.max(-1) > 16).mean() for rgb in (image, gsviewer.render(g, camera).rgb)]
+        lit = [(rgb.max(-1) > 16).mean() for rgb in (image, gsviewer.render(g, camera, renderer="cpu").rgb)]
         line += f"  Open3D {theirs:6.0f} ({theirs / splats:.0f}x, {theirs / ellipsoids:.0f}x)"
         line += f", which lights {lit[0] / lit[1]:.0%} as many pixels"
     if len(g) > 200_000:
@@ -107,9 +107,6 @@ def measure(name, g, peer):
     if len(g) == 100_000:
         lines = [Lines(frames[0], frames[2])]
         line += f"  with 100k lines {ours(g, frames, camera, renderer='cpu', overlays=lines):.1f}"
-    if gsviewer.render(g, camera, renderer="gsplat").renderer == "gsplat":
-        on_gpu = [g.replace(means=means).to("cuda").means for means in frames]
-        line += f"  gsplat {ours(g.to('cuda'), on_gpu, camera, renderer='gsplat'):.1f}"
     print(line, flush=True)
 
 

@@ -1,4 +1,4 @@
-"""A scene whose tensors are on a GPU, and tracked by autograd, as in a user's own training loop."""
+"""The GPU against the CPU. Scenes are on the device and track gradients, as in a user's training loop."""
 
 import numpy as np
 import pytest
@@ -9,6 +9,9 @@ import gsjepa
 import gsviewer
 from gsjepa.forecast.metrics import metrics
 from gsjepa.progress import silent
+from gsjepa.training.loop import train
+from gsjepa.training.run_folder import Recipe
+from gsjepa.training.settings import changed, preset
 from gsjepa.worlds.table5 import table5
 from gsviewer.inspection.choices import Options
 from gsviewer.inspection.figure import draw_figure
@@ -86,3 +89,16 @@ def test_figures_agree(scenes, device, view, colour_by, tmp_path, monkeypatch):
             return np.asarray(draw_figure(Report.of(inspector)), float)
 
     assert np.abs(figure(scenes[1], device) - figure(scenes[0], "cpu")).mean() < 0.5
+
+
+@NO_CUDA
+@pytest.mark.filterwarnings("error:.*deterministic")
+@pytest.mark.parametrize("name", ["finetune", "paper"])
+def test_a_run_resumed_on_cuda_ends_as_an_unbroken_one(name, tmp_path):
+    changes = {"steps": 6, "batch": 8, "data": {"scenes": 8, "validation_scenes": 2}}
+    recipe = Recipe(changed(preset(name), changes, ""))
+    train(tmp_path / "whole", recipe, device="cuda")
+    assert train(tmp_path / "broken", recipe, device="cuda", minutes=0).step < 6
+    train(tmp_path / "broken", device="cuda")
+    whole, broken = ((tmp_path / run / "state.safetensors").read_bytes() for run in ("whole", "broken"))
+    assert whole == broken

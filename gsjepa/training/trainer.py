@@ -85,11 +85,15 @@ def repeatable() -> Iterator[None]:
     before = torch.get_deterministic_debug_mode(), options.fill_uninitialized_memory
     torch.set_deterministic_debug_mode(before[0] or "warn")
     options.fill_uninitialized_memory = False
+    # This attention kernel only warns, and goes on summing its gradient in any order.
+    efficient = torch.backends.cuda.mem_efficient_sdp_enabled()
+    torch.backends.cuda.enable_mem_efficient_sdp(False)
     try:
         yield
     finally:
         torch.set_deterministic_debug_mode(before[0])
         options.fill_uninitialized_memory = before[1]
+        torch.backends.cuda.enable_mem_efficient_sdp(efficient)
 
 
 def learning_rate(settings: Settings, step: int) -> float:
