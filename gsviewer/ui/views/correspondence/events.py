@@ -3,7 +3,7 @@
 from functools import cache
 
 import numpy as np
-from PySide6.QtCore import QModelIndex, QSignalBlocker, QSize, Qt
+from PySide6.QtCore import QItemSelection, QModelIndex, QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap, QStandardItem, QStandardItemModel
 from PySide6.QtWidgets import QHBoxLayout, QHeaderView, QVBoxLayout, QWidget
 
@@ -49,9 +49,8 @@ class EventList(QWidget):
         for section, sample in _WIDTHS.items():
             header.resizeSection(section, self.fontMetrics().horizontalAdvance(sample) + 4)
         header.sortIndicatorChanged.connect(self._sort)
-        grid.clicked.connect(self._choose)
         grid.activated.connect(self._choose)
-        grid.selectionModel().currentRowChanged.connect(self._follow_keys)
+        grid.selectionModel().selectionChanged.connect(self._follow_highlight)
         filters = QHBoxLayout()
         filters.addWidget(self.group)
         filters.addStretch()
@@ -81,10 +80,11 @@ class EventList(QWidget):
     def _choose(self, index: QModelIndex) -> None:
         self._view.selecting.event(int(self._view.events[index.row()]))
 
-    def _follow_keys(self, index: QModelIndex, before: QModelIndex) -> None:
-        """Qt also makes the first line current when the focus arrives, which selects nothing."""
-        if index.isValid() and before.isValid() and self._view.place() != index.row():
-            self._choose(index)
+    def _follow_highlight(self, highlighted: QItemSelection) -> None:
+        """Whether a click, a drag or a key has moved it."""
+        for index in highlighted.indexes()[:1]:
+            if self._view.place() != index.row():
+                self._choose(index)
 
     def _refresh(self) -> None:
         view, findings, order = self._view, self._view.findings, self._view.order.value
