@@ -11,7 +11,7 @@ from scipy.spatial import KDTree
 
 from gsjepa.geometry.fits import fit_rigid
 from gsjepa.matching.arrays import Floats, Mask, Rows, squared
-from gsjepa.tracking.paths import normalised
+from gsjepa.tracking.paths import Extent
 
 _ROWS, _LEAST_ROWS = 4096, 32  # looked at in all, and in each group
 _RELATED = 0.25  # the mean cosine between neighbours above which it is not noise
@@ -26,7 +26,8 @@ def rigid_and_still(means: Sequence[Floats], labels: Rows) -> tuple[Mask, Mask]:
         return np.zeros(len(labels), bool), np.zeros(len(labels), bool)
     names, rows, sizes = _sample(seen, labels)
     index = np.arange(len(names)).repeat(sizes)
-    paths, rounding = normalised(np.stack([frame.take(rows, 0) for frame in means]))
+    extent = Extent.of(means[-1][rows])
+    paths, rounding = extent.in_radii(np.stack([frame.take(rows, 0) for frame in means])), extent.rounding
     now, past, middles = paths[-1], paths[:-1], np.cumsum(sizes) - (sizes + 1) // 2
 
     def medians(vectors: Floats) -> Floats:
