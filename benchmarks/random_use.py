@@ -25,6 +25,7 @@ from random_user import RandomUser, spin
 import gsjepa
 from gsjepa.worlds import demo
 from gsjepa.worlds.densify import hide
+from gsviewer.inspection.memory import share_one_heap
 from gsviewer.inspection.saved_view import DEMOS
 
 ROUND = 50  # actions between checks of the picture
@@ -108,6 +109,7 @@ def main():
     parser.add_argument("--actions", type=int, default=2000)
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
+    share_one_heap()  # as the command does
     with tempfile.TemporaryDirectory() as folder:
         os.environ["GSVIEWER_SETTINGS"] = folder
         user = RandomUser(arguments.seed, scenes_in(Path(folder)) + arguments.scenes, folder, "default")

@@ -16,9 +16,11 @@ from gsviewer.inspection.exporting.files import data_exports, view_export
 from gsviewer.inspection.exporting.pictures import Shot, picture_exports
 from gsviewer.inspection.exposure import FULL, expose
 from gsviewer.inspection.scenery import prepare
+from gsviewer.ui.canvas import Canvas
 from gsviewer.ui.launch import open_window, own_event_loop
 from gsviewer.ui.plot_files import plot_exports
 from gsviewer.ui.plots import Plot
+from gsviewer.ui.timeline import Timeline
 
 LEFT, RIGHT = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton
 
@@ -99,7 +101,7 @@ class RandomUser:
     def command(self):
         menus = self.window.menuBar().findChildren(widgets.QMenu)
         commands = [it for menu in menus for it in menu.actions() if it.text() and it.isEnabled()]
-        self._choose(commands, QAction.iconText).trigger()
+        self._choose([it for it in commands if not it.menu()], QAction.iconText).trigger()
 
     def control(self):
         kinds = widgets.QAbstractButton, widgets.QComboBox, widgets.QAbstractSlider, widgets.QAbstractSpinBox
@@ -115,9 +117,8 @@ class RandomUser:
     def mouse(self):
         tables = [it.viewport() for it in self._shown(widgets.QTableView)]
         plots = [it.widget.viewport() for it in self._shown(Plot) if it.widget]
-        target = self._choose(
-            [*[self.window.canvas, self.window.transport.timeline] * 3, *tables, *plots], _name
-        )
+        own = self._shown(Canvas, Timeline) or [self.window.start]
+        target = self._choose([*own * 3, *tables, *plots], _name)
         button, start = self.chance.choice([LEFT, LEFT, RIGHT]), self._somewhere(target)
         match self.chance.choice(["click", "click", "double", "drag", "wheel"]):
             case "click":
@@ -131,7 +132,8 @@ class RandomUser:
                 QTest.mouseRelease(target, button, pos=end)
             case "wheel":
                 place, notches = target.mapTo(self.window, start), self.chance.choice([-3, -1, 1, 3])
-                QTest.wheelEvent(self.window.windowHandle(), place, QPoint(0, 120 * notches))
+                if self.window.rect().contains(place):  # or it is scrolled out of sight
+                    QTest.wheelEvent(self.window.windowHandle(), place, QPoint(0, 120 * notches))
 
     def view(self):
         self._choose(self.window.menus.views.actions(), QAction.iconText).trigger()

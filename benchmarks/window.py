@@ -75,8 +75,10 @@ def settle(window):
 def in_window(measure, **options):
     """Runs `measure` in the window's own event loop, as the command sets it up."""
     from gsviewer.inspection.choices import Options
+    from gsviewer.inspection.memory import share_one_heap
     from gsviewer.ui.display import why_no_display
 
+    share_one_heap()
     if why := why_no_display(lambda: import_module("gsviewer.inspection.inspector")):
         sys.exit(f"{why}; use xvfb-run.")
     from PySide6.QtCore import QTimer

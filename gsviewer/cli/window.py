@@ -15,6 +15,8 @@ def window(options: "Options", version: Version = False) -> None:
 
     With no display, write the same as a PNG in the current folder, and print the numbers.
     """
+    from gsviewer.inspection.memory import share_one_heap
     from gsviewer.ui.showing import show_options
 
+    share_one_heap()
     show_options(options)

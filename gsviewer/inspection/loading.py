@@ -54,5 +54,5 @@ def compiling_cancelled() -> Iterator[None]:
         def on_end(self, _: object) -> None:
             pass
 
-    with event.install_listener("numba:run_pass", Stop()):  # type: ignore[no-untyped-call]
+    with event.install_listener("numba:run_pass", Stop()):
         yield

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 _LONG = 0.012  # seconds of one collection
+_M_ARENA_MAX = -8  # of malloc.h
 
 
 @contextmanager
@@ -35,7 +36,16 @@ def short_collections() -> Iterator[None]:
         gc.unfreeze()
 
 
+def share_one_heap() -> None:
+    """glibc gives each thread a heap, and never returns the top 64 MiB of each. It cannot be undone."""
+    _ask_glibc("mallopt", _M_ARENA_MAX, 1)
+
+
 def release_free_memory() -> None:
-    """glibc keeps what each thread has freed for that thread, so that every lane would hold its own peak."""
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)
+    """glibc returns nothing that lies below a block in use, unless it is asked to."""
+    _ask_glibc("malloc_trim", 0)
+
+
+def _ask_glibc(name: str, *arguments: int) -> None:
+    if sys.platform == "linux" and (call := getattr(ctypes.CDLL(None), name, None)):
+        call(*arguments)

@@ -39,6 +39,9 @@ _GROUPS = (
 )
 UNKNOWN = "#808080"
 
+LUMA = np.array([0.3, 0.59, 0.11], np.float32)
+"""What each channel adds to brightness."""
+
 
 def group_colour(label: int) -> str:
     """It depends on the label alone, so a group has one colour in every viewport, table and plot."""

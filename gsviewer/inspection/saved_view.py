@@ -117,6 +117,7 @@ def read_view(path: Path, scene: Any, given: Options) -> Arrangement:
         if not isinstance(model, str | None):
             raise InputError("names no model. Correct it, or save it again.")
         partition, look = checked_partition(stored.partition), stored.look.model_dump()
+        look["theme"] = THEMES[stored.look.theme]
         moved = scene is not None
         scene = scene if moved else _scene(decode(stored.scene))
     first = scene[0] if isinstance(scene, list) else scene
@@ -130,7 +131,7 @@ def read_view(path: Path, scene: Any, given: Options) -> Arrangement:
         options,
         state if options.view == stored.view else {},
         None if elsewhen else stored.frame,
-        Look(**look | {"theme": THEMES[look["theme"]]}).under(given),
+        Look(**look).under(given),
         stored.orbit.with_up(options.up) if options.up else stored.orbit,
         stored.camera,
         None if elsewhen else stored.selection,

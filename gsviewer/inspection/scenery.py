@@ -75,7 +75,7 @@ def prepare(panes: Sequence[Pane], look: Look, selection: Selection, progress: P
     drawings = [_load(pane, needs, progress) for pane in panes]
     contents = {index: drawing.content for index, drawing in enumerate(drawings) if drawing.content}
     tints, legend = colour(list(contents.values()), look.colour_by)
-    found = _identify(selection, contents)
+    found = identified(selection, contents.get(selection.pane))
     for (index, content), tint in zip(contents.items(), tints, strict=True):
         if content.spared is not None and content.colors is not None and tint is not None:
             tint = np.where(content.spared[:, None], content.colors, tint)
@@ -112,9 +112,8 @@ def _load(pane: Pane, needs: Needs, progress: Progress) -> Drawing:
     return Drawing(pane, content)
 
 
-def _identify(selection: Selection, contents: dict[int, Content]) -> Selection:
+def identified(selection: Selection, content: Content | None) -> Selection:
     """Fills in the id and group of a Gaussian that has just been clicked."""
-    content = contents.get(selection.pane)
     if selection.row is None or selection.id is not None or not content or content.frame != selection.frame:
         return selection
     gaussians, row = content.gaussians, selection.row
@@ -129,10 +128,9 @@ def _find(selection: Selection, pane: int, content: Content) -> int | None:
     gaussians = content.gaussians
     if selection.row is None:
         return None
-    clicked_here = (pane, content.frame) == (selection.pane, selection.frame) and selection.row < len(
-        gaussians
-    )
-    if clicked_here and (selection.id is None or _label(gaussians.ids, selection.row) == selection.id):
+    clicked_here = (pane, content.frame) == (selection.pane, selection.frame)
+    same = selection.id in (None, _label(gaussians.ids, selection.row))
+    if clicked_here and same and selection.row < len(gaussians):
         return selection.row
     if selection.id is None or gaussians.ids is None:
         return None

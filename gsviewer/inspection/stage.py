@@ -12,7 +12,7 @@ from gsviewer.inspection.facts import Fact, gaussian_facts
 from gsviewer.inspection.observable import Observable
 from gsviewer.inspection.palette import ramp
 from gsviewer.inspection.panes import Click, Pane
-from gsviewer.inspection.scenery import Drawing, Scenery, prepare
+from gsviewer.inspection.scenery import Drawing, Scenery, identified, prepare
 from gsviewer.inspection.session import Session
 from gsviewer.rendering import Picture
 
@@ -93,7 +93,9 @@ class Stage:
         # Its id and group may have to be tracked first; the rest need not wait for them.
         title = exposure.scenery.drawings[pane].pane.title * (len(exposure.pictures) > 1)
         self.facts.set(gaussian_facts(content.gaussians, row, title))
-        self._session.selection.set(Selection(row=row, pane=pane, frame=content.frame))
+        clicked = Selection(row=row, pane=pane, frame=content.frame)
+        known = content.gaussians.ids is not None and content.gaussians.groups is not None
+        self._session.selection.set(identified(clicked, content) if known else clicked)
 
     def point_at(self, pane: int, x: float, y: float) -> Any:
         """The point of the world at a place in a pane, or None."""

@@ -1,7 +1,7 @@
 """The dialogs that open and save, and the writing that follows them in the background."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 
@@ -118,16 +118,26 @@ class Files:
             self._lanes.append(self._inspector.session.jobs.lane("write"))
         return next(lane for lane in self._lanes if not lane.busy)
 
+    def asks_before_leaving(self) -> bool:
+        """Whether a file is still being written. The answer then closes the window, or does not."""
+        if writing := any(lane.activity for lane in self._lanes):
+            words = "A file is still being written. Quitting now discards it."
+            self._ask("Quit", words, {"&Quit Anyway": self._window.close})
+        return writing
+
     def _ask_where(self, moved: SceneMoved) -> None:
-        box = QMessageBox(self._window)
-        box.setWindowTitle("Locate the scene")
-        box.setTextFormat(Qt.TextFormat.PlainText)
-        box.setText(
-            f"{moved.view.name} shows a scene that is no longer at\n{moved.scene}\n\nWhere is it now?"
-        )
-        for title, mode in (("Locate &Files…", Mode.ExistingFiles), ("Locate F&older…", Mode.Directory)):
-            made = box.addButton(title, QMessageBox.ButtonRole.AcceptRole)
-            made.clicked.connect(lambda _=False, mode=mode: self.ask_to_open(mode, moved.view))
+        words = f"{moved.view.name} shows a scene that is no longer at\n{moved.scene}\n\nWhere is it now?"
+        modes = {"Locate &Files…": Mode.ExistingFiles, "Locate F&older…": Mode.Directory}
+        answers = {title: partial(self.ask_to_open, mode, moved.view) for title, mode in modes.items()}
+        self._ask("Locate the scene", words, answers)
+
+    def _ask(self, title: str, words: str, answers: Mapping[str, Callable[[], object]]) -> None:
+        box = QMessageBox(self._window, text=words, textFormat=Qt.TextFormat.PlainText)
+        box.setWindowTitle(title)
+        for answer, act in answers.items():
+            box.addButton(answer, QMessageBox.ButtonRole.AcceptRole).clicked.connect(
+                lambda _=False, act=act: act()
+            )
         box.addButton(QMessageBox.StandardButton.Cancel)
         box.finished.connect(box.deleteLater)
         box.open()

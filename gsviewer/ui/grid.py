@@ -13,7 +13,8 @@ class Grid(QTableView):
     revealed = Signal()  # other lines have come into view
 
     def __init__(self, model: QStandardItemModel) -> None:
-        super().__init__(showGrid=False, wordWrap=False, tabKeyNavigation=False)
+        super().__init__(showGrid=False, wordWrap=False)
+        self.setTabKeyNavigation(False)
         model.setParent(self)
         self.setModel(model)
         self.setEditTriggers(QTableView.EditTrigger.NoEditTriggers)

@@ -36,6 +36,11 @@ def open_window(options: Options, files: Sequence[str] | None = None) -> Window:
     """
     if threading.current_thread() is not threading.main_thread():
         raise InputError("Qt opens windows only on the main thread; call gsviewer.show from there.")
+    for binding in ("PyQt5", "PyQt6", "PySide2"):  # two copies of Qt cannot share a process's events
+        if (core := sys.modules.get(f"{binding}.QtCore")) and core.QCoreApplication.instance():
+            raise InputError(
+                f"This Python runs {binding}, and gsviewer needs PySide6; start it with QT_API=pyside6."
+            )
     if QApplication.instance() is None:
         QApplication([APPLICATION]).setStyle("Fusion")
         QApplication.setDesktopFileName(APPLICATION)

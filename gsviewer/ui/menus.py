@@ -66,7 +66,7 @@ class Menus:
             _add(menu, "&Export…", "Ctrl+E", window.ask_to_export),
         ]
         menu.addSeparator()
-        _add(menu, "&Quit", "Ctrl+Q", window.close)
+        _add(menu, "&Quit", "Ctrl+Q", lambda: files.asks_before_leaving() or window.close())
 
     def _fill_view(self, menu: QMenu) -> None:
         inspector, session = self._inspector, self._inspector.session

@@ -8,6 +8,7 @@ from gsviewer.inspection.session import Session
 from gsviewer.ui.controls import Chooser, button
 from gsviewer.ui.styling import label, tooltip
 
+_STEERING = "Drag to orbit · right-drag to pan · scroll to zoom · click to select"
 _PATIENCE = 150  # ms of work before its progress is worth a flicker
 
 
@@ -31,6 +32,7 @@ class StatusBar(QStatusBar):
         )
         self.cameras.setPlaceholderText("Dataset cameras")
         self.cameras.hide()
+        self._hint = _STEERING
         self._offered: tuple[object, ...] = ()
         self.addWidget(self.task, 1)
         for widget in (self.bar, self.cancel, self.cameras, self.renderer):
@@ -42,6 +44,11 @@ class StatusBar(QStatusBar):
         for signal in (inspector.session.opened.changed, inspector.session.dataset_camera.changed):
             signal.connect(self._show_cameras)
         inspector.stage.exposure.changed.connect(self._show_renderer)
+        self._show_work()
+
+    def describe_viewports(self, shown: bool) -> None:
+        self._hint = _STEERING * shown
+        self.renderer.setVisible(shown)
         self._show_work()
 
     def _follow_work(self) -> None:
@@ -61,7 +68,7 @@ class StatusBar(QStatusBar):
             self.bar.setRange(0, activity.total)
             self.bar.setValue(activity.done)
         else:
-            self.task.setText("Drag to orbit · right-drag to pan · scroll to zoom · click to select")
+            self.task.setText(self._hint)
             self.bar.setRange(0, 1)  # an indefinite bar keeps animating
 
     def _show_cameras(self) -> None:

@@ -36,6 +36,7 @@ _RULES = {
         "background: {field}; color: {text}; border: 1px solid {line}; border-radius: 4px; padding: 3px 9px"
     ),
     "QFileDialog QToolButton": "padding: 2px",
+    "QFileDialog QToolButton:enabled": "background: #cdd1d8",  # Qt's own arrows are black
     "QToolButton:hover, QPushButton:hover, QToolButton:focus, QPushButton:focus": "border-color: {accent}",
     "QToolButton:disabled, QPushButton:disabled": "color: {faint}; background: {window}",
     "QToolButton:checked": "background: {accent}; color: {canvas}; border-color: {accent}",
@@ -48,6 +49,7 @@ _RULES = {
     "QHeaderView::section": (
         "background: {window}; color: {faint}; padding: 2px 4px;border: none; border-bottom: 1px solid {line}"
     ),
+    "QHeaderView::up-arrow, QHeaderView::down-arrow": "subcontrol-position: top center; top: -4px",
     "QProgressBar": "background: {line}; border: none; border-radius: 2px; max-height: 5px",
     "QProgressBar::chunk": "background: {accent}; border-radius: 2px",
     "#notice": "background: {field}; border-left: 3px solid {accent}",

@@ -56,8 +56,10 @@ class TablePanel(QWidget):
         selectable = any(row.group is not None for row in table.rows)
         modes = Grid.SelectionMode
         self.grid.setSelectionMode(modes.SingleSelection if selectable else modes.NoSelection)
-        self._replace(table)
         header = self.grid.horizontalHeader()
+        if [it.title for it in table.columns] != [it.title for it in self.model.table.columns]:
+            header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)  # another table, in its own order
+        self._replace(table)
         header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         if table.columns:
             # A swatch and a label need less than the room that Qt leaves for a sort arrow.

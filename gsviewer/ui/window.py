@@ -98,6 +98,7 @@ class Window(QMainWindow):
             for widget in (self.workspace, self.transport):
                 widget.setVisible(not shown)
             self.start.setVisible(shown)
+            self.status.describe_viewports(not shown)
             (self.start.demos[0] if shown else self.canvas).setFocus()
         self.menus.refresh()
 
@@ -171,6 +172,9 @@ class Window(QMainWindow):
         event.accept()
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        if event.spontaneous() and self.files.asks_before_leaving():
+            event.ignore()
+            return
         geometry = bytes(self.saveGeometry().toBase64().data()).decode()
         self.hide()  # a worker in the middle of an import takes a moment to stop
         self.inspector.playback.playing.set(False)

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
 
 import gsjepa
 from gsviewer.inspection.preferences import recall, remember
@@ -14,10 +15,37 @@ from gsviewer.inspection.upright import guess_up
         ("captures/plant.splat", "-y"),
         ("captures/guitar.compressed.ply", "-y"),
         ("captures/skull.sog", "-y"),
+        ("captures/playbot", "-y"),
+        ("formats/angel_old_layout.compressed.ply", "+y"),
     ],
 )
 def test_real_scenes_open_upright(data, name, up):
     assert guess_up(gsjepa.open(data / name)[0]) == up
+
+
+def turned(*outline):
+    """Flat Gaussians on the surface that an outline of (radius, y) sweeps about y."""
+    random, corners = np.random.default_rng(0), np.array(outline, float)
+    side, along = random.integers(len(corners) - 1, size=3000), random.random((3000, 1))
+    step, angle = np.diff(corners, axis=0)[side], random.uniform(0, 2 * np.pi, 3000)
+    (radius, y), tilt = (corners[side] + along * step).T, np.arctan2(step[:, 0], step[:, 1])
+    quats = Rotation.from_euler("YX", np.stack([angle, tilt], 1)).as_quat(scalar_first=True)
+    means = np.stack([radius * np.sin(angle), y, radius * np.cos(angle)], 1)
+    return gsjepa.Gaussians(means, quats, np.tile([0.1, 0.1, 0.005], (3000, 1)))
+
+
+@pytest.mark.parametrize(
+    ("outline", "up"),
+    [
+        pytest.param([(2, 0), (2, 4), (0.5, 4), (0.5, 9), (0, 10)], "+y", id="statue turned upright"),
+        pytest.param([(2, 0), (2, -4), (0.5, -4), (0.5, -9), (0, -10)], "-y", id="statue"),
+        pytest.param([(0.5, 0), (0.5, -9), (4, -9), (4, -10), (0, -10)], "-y", id="table"),
+        pytest.param([(0, 0), (2, 0), (2.4, -8)], "-y", id="cup"),
+        pytest.param([(0, 0), (3, 0), (20, -3), (20, -12)], "-y", id="courtyard"),
+    ],
+)
+def test_only_an_open_base_turns_a_capture_over(outline, up):
+    assert guess_up(turned(*outline)) == up
 
 
 @pytest.mark.parametrize(("unit", "offset"), [(1e-3, 0), (1e3, 0), (1, 1e5)])

@@ -88,3 +88,15 @@ def test_a_broken_frame_is_named_and_the_others_play(inspect, folder):
     assert "frame_2.ply" in after(inspector).scenery.drawings[0].pane.message
     inspector.playback.advance()
     assert after(inspector).pictures[0].rgb.std() > 10
+
+
+@pytest.mark.parametrize("view", ["scene", "paths"])
+def test_a_click_on_a_labelled_gaussian_draws_once(inspect, bodies, view):
+    inspector, drawn = inspect(bodies(), view=view), []
+    stage = inspector.stage
+    rows = stage.exposure.value.pictures[0].rows
+    down, right = np.argwhere(rows >= 80).mean(0)
+    stage.exposure.changed.connect(lambda: drawn.append(stage.exposure.value.scenery.selection))
+    stage.pick(0, right / rows.shape[1], down / rows.shape[0])
+    inspector.session.jobs.wait()
+    assert [(it.group, it.id - it.row) for it in drawn] == [(5, 100)]

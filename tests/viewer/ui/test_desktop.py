@@ -1,6 +1,8 @@
 import gc
 import io
 import logging
+import sys
+import time
 import weakref
 
 import numpy as np
@@ -20,8 +22,11 @@ from PySide6.QtWidgets import (
 )
 
 import gsviewer
+from gsjepa import InputError
+from gsjepa.atomic import atomic_write
 from gsviewer.inspection.choices import Options
 from gsviewer.inspection.views import VIEWS
+from gsviewer.inspection.views.offers import Export
 from gsviewer.ui.export_dialog import ExportDialog
 from gsviewer.ui.launch import open_window, own_event_loop
 from gsviewer.ui.shortcuts import ShortcutSheet
@@ -88,6 +93,21 @@ def test_a_saved_view_whose_scene_has_moved_asks_for_it(opened, folder, tmp_path
     next(button for button in box.buttons() if "older" in button.text()).click()
     answer(window, new)
     assert window.windowTitle() == "<b>new - gsviewer" and window.inspector.session.frame.value == 4
+
+
+def test_quitting_asks_before_it_discards_a_file_that_is_being_written(opened, bodies, tmp_path, qtbot):
+    def endless(path, progress):
+        with atomic_write(path):
+            while True:
+                progress("", 0, 0)
+                time.sleep(0.01)
+
+    window = opened(bodies()[0])
+    window.files.write(Export("Movie", ".mp4", endless), tmp_path / "out" / "film.mp4")
+    qtbot.keyClick(window.canvas, Qt.Key.Key_Q, CONTROL)
+    assert window.isVisible()
+    next(it for it in window.findChild(QMessageBox).buttons() if "Quit" in it.text()).click()
+    assert not window.isVisible() and not list(tmp_path.glob("out/*"))
 
 
 def test_the_start_screen_offers_demos_and_recent_files(opened, bodies, folder, qtbot, settle):
@@ -170,6 +190,12 @@ def test_show_returns_at_once_inside_a_running_application(qtbot, bodies, settle
     pictures = settle(windows[0]).pictures
     windows[0].close()
     assert all(pictures)
+
+
+def test_show_names_another_binding_of_qt_that_is_running(qapp, monkeypatch):
+    monkeypatch.setitem(sys.modules, "PyQt5.QtCore", sys.modules["PySide6.QtCore"])
+    with pytest.raises(InputError, match=r"PyQt5.*QT_API=pyside6"):
+        gsviewer.show()
 
 
 def test_show_leaves_the_event_loop_to_ipython(tmp_path, python):
