@@ -6,6 +6,12 @@ from gsjepa.matching.arrays import Mask, Rows
 from gsjepa.scene import Gaussians
 from gsjepa.scene.arrays import as_numpy
 
+PARENTS = ("parent_a", "parent_b")
+"""The extra columns that hold the ids of the rows that a row was made from, or -1."""
+
+TRUE_ID = "true_id"
+"""The extra column that holds the ids of a state whose `ids` are partly hidden."""
+
 
 def usable_ids(state: Gaussians) -> Mask:
     """(N,) the valid rows whose id is present and is theirs alone."""

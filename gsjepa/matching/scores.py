@@ -8,16 +8,10 @@ from scipy.sparse import csr_array
 from torch import Tensor
 
 from gsjepa.matching.events import KINDS, Events, Kind, read_events
-from gsjepa.matching.identity import persistent_partners, rows_with_ids
+from gsjepa.matching.identity import PARENTS, TRUE_ID, persistent_partners, rows_with_ids
 from gsjepa.matching.result import Match
 from gsjepa.scene import Gaussians
 from gsjepa.scene.arrays import as_numpy
-
-PARENTS = ("parent_a", "parent_b")
-"""The extra columns that hold the ids of the rows that a row was made from, or -1."""
-
-TRUE_ID = "true_id"
-"""The extra column that holds the ids of a state whose `ids` are partly hidden."""
 
 _EPSILON = 1e-12
 

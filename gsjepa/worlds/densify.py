@@ -17,7 +17,7 @@ from gsjepa.geometry.rotations import (
 )
 from gsjepa.geometry.spd import floor_scales
 from gsjepa.matching.arrays import Floats, Rows, spread_over
-from gsjepa.matching.scores import PARENTS
+from gsjepa.matching.identity import PARENTS
 from gsjepa.scene import Gaussians, Trajectory
 from gsjepa.scene.arrays import as_numpy
 from gsjepa.worlds.animation import directions

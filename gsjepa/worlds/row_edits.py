@@ -2,9 +2,10 @@
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from gsjepa.geometry.rotations import quat_to_matrix, rotate
-from gsjepa.matching.scores import PARENTS
+from gsjepa.matching.identity import PARENTS
 from gsjepa.scene import Gaussians
 
 
@@ -42,8 +43,12 @@ def merge(first: Gaussians, second: Gaussians, by_opacity: bool = False) -> Gaus
     )
 
 
-def joined(first: Gaussians, second: Gaussians) -> Gaussians:
-    others = second.columns()
-    columns = {name: torch.cat([values, others[name]]) for name, values in first.columns().items()}
-    extras = {name: torch.cat([values, second.extras[name]]) for name, values in first.extras.items()}
-    return first.replace(**columns, extras=extras)
+def joined(*parts: Gaussians) -> Gaussians:
+    """The rows of all, in the columns of the first."""
+
+    def stacked(tables: list[dict[str, Tensor]]) -> dict[str, Tensor]:
+        return {name: torch.cat([table[name] for table in tables]) for name in tables[0]}
+
+    return parts[0].replace(
+        **stacked([part.columns() for part in parts]), extras=stacked([part.extras for part in parts])
+    )

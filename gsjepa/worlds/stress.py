@@ -7,7 +7,7 @@ import torch
 
 from gsjepa.errors import InputError
 from gsjepa.matching.arrays import Rows, squared
-from gsjepa.matching.scores import PARENTS, TRUE_ID
+from gsjepa.matching.identity import PARENTS, TRUE_ID
 from gsjepa.scene import Gaussians, Trajectory
 from gsjepa.scene.arrays import as_numpy
 from gsjepa.worlds.row_edits import joined, merge, split

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from gsjepa.errors import InputError
 from gsjepa.scene import Trajectory
 from gsjepa.worlds.animation import animated, directions, log_uniform, orientations, rotations
-from gsjepa.worlds.densify import Changes, densify_sequence
 
 
 @dataclass(frozen=True)
@@ -95,6 +94,8 @@ def varied_world(seed: int | np.random.Generator = 0) -> Trajectory:
 
 def refining_world(seed: int | np.random.Generator = 0) -> Trajectory:
     """As an optimiser would keep it: shuffled, with a split and a merge a frame, and their true lineage."""
+    from gsjepa.worlds.densify import Changes, densify_sequence  # the other worlds need not wait for numba
+
     random = np.random.default_rng(seed)
     changes = Changes(splits=0.03, merges=0.06, deaths=0, births=0, position_noise=0, attribute_noise=0)
     return densify_sequence(table5(random, 3, 12).scene, changes, int(random.integers(2**63)))

@@ -30,7 +30,8 @@ def test_match_writes_a_row_for_each_event_and_the_plan(pair, tmp_path):
         rows
     ) == 8
     assert load_npz(tmp_path / "p.npz").shape == (30, 24)
-    assert "merge" in run("match", pair, pair, "--at", 0, "--to", 1)
+    printed = run("match", pair, pair, "--at", 0, "--to", 1)
+    assert "merge" in printed and "From frame 0 of pair" in printed and "To frame 1 of pair" in printed
 
 
 def test_match_asks_which_frame_of_a_sequence(pair):
@@ -43,6 +44,13 @@ def test_track_writes_ids_and_lineage(pair, tmp_path):
     assert [frame["new_ids"] for frame in frames] == [30, 6]
     tracked = gsjepa.open(tmp_path / "out.gstraj")[1]
     assert tracked.ids.min() >= 0 and (tracked.extras["parent_b"] >= 0).sum() == 2
+
+
+def test_track_takes_listed_frames_and_writes_the_same_to_a_folder(pair, tmp_path):
+    gsjepa.save(gsjepa.open(pair), tmp_path / "frames")
+    run("track", *sorted((tmp_path / "frames").glob("*.ply")), "-o", tmp_path / "out")
+    expected = gsjepa.track(gsjepa.open(tmp_path / "frames"))
+    assert [f.ids.tolist() for f in gsjepa.open(tmp_path / "out")] == [f.ids.tolist() for f in expected]
 
 
 def test_reproduce_prints_the_tables_beside_the_paper():

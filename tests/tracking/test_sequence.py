@@ -1,9 +1,13 @@
+import threading
+import weakref
+
 import numpy as np
 import pytest
 import torch
 
 import gsjepa
 from gsjepa.matching import true_lineage
+from gsjepa.scene import LazyFrames
 
 
 @pytest.fixture(scope="module")
@@ -72,3 +76,41 @@ def test_empty_and_invalid_frames_are_passed_through(shuffled):
     scene = gsjepa.track(gsjepa.Trajectory([a, lapse, a, a[:0], a]))
     assert scene[2].ids.tolist() == list(range(40))
     assert len(scene[3]) == 0 and scene[4].ids.min() == 40
+
+
+def test_a_tracked_scene_holds_none_of_the_frames_that_it_read(shuffled):
+    alive = weakref.WeakSet()
+
+    def read(index):
+        alive.add(frame := shuffled[index].replace(colors=shuffled[index].colors.clone()))
+        alive.add(frame.colors)
+        return frame
+
+    tracked = gsjepa.track(gsjepa.Trajectory(LazyFrames(3, read)))
+    assert not alive
+    assert torch.equal(tracked[2].colors, shuffled[2].colors) and tracked[2].ids is not None
+
+
+def test_cancelling_ends_the_work_ahead(shuffled):
+    def cancel(task, done, total):
+        if done == 1:
+            raise KeyboardInterrupt
+
+    threads = threading.active_count()
+    with pytest.raises(KeyboardInterrupt):
+        gsjepa.track(shuffled, progress=cancel)
+    assert threading.active_count() == threads
+
+
+def test_a_slot_that_comes_to_life_joins_its_neighbours_and_makes_no_group(truth):
+    a, slots = truth[0].replace(groups=None), torch.arange(len(truth[0])) < 50
+    waiting = a.replace(means=a.means + slots[:, None], existence=~slots)
+    assert not gsjepa.track([waiting, a])[1].groups.any()
+
+
+def test_every_group_is_judged_whatever_the_order_of_the_rows():
+    rows = np.arange(2 * 8191 + 1)
+    means = np.random.default_rng(0).random((len(rows), 3))
+    a = gsjepa.Gaussians(means, np.eye(4)[0 * rows], means, ids=rows, groups=rows % 2)
+    extras = gsjepa.track([a, a.replace(means=means + 0.1 * (rows % 2)[:, None])])[1].extras
+    assert extras["rigid"].all() and extras["still"].tolist() == (rows % 2 == 0).tolist()

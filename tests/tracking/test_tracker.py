@@ -1,3 +1,5 @@
+import weakref
+
 import numpy as np
 import pytest
 import torch
@@ -63,3 +65,18 @@ def test_a_still_scene_is_one_group(shuffled, noise):
 def test_compare_scores_a_shuffled_sequence_through_the_plan(shuffled):
     errors = gsjepa.compare(gsjepa.load_model("constant-velocity"), shuffled, at=4, partition=(1, 1)).fde
     assert errors["direct"] < 0.3 * errors["static"]
+
+
+def test_the_tracker_remembers_matches_without_holding_their_frames(shuffled):
+    alive, reads = weakref.WeakSet(), []
+
+    def read(index):
+        reads.append(index)
+        alive.add(frame := shuffled[index].replace())
+        return frame
+
+    tracker = gsjepa.Tracker(gsjepa.Trajectory(LazyFrames(4, read)))
+    plan = tracker.match(0, 3).plan
+    assert not alive
+    reads.clear()
+    assert (tracker.match(0, 3).plan != plan).nnz == 0 and reads == [0, 3]

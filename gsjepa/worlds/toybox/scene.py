@@ -7,9 +7,11 @@ import torch
 from torch import Tensor
 
 from gsjepa.geometry.rotations import matrix_to_quat, quat_to_matrix
+from gsjepa.matching.identity import PARENTS
 from gsjepa.scene import Gaussians, LazyFrames, Trajectory
+from gsjepa.worlds.row_edits import joined
 from gsjepa.worlds.toybox import events, motions, toys
-from gsjepa.worlds.toybox.surfaces import joined, orthonormal
+from gsjepa.worlds.toybox.surfaces import orthonormal
 
 _FRAMES = 60
 _CAST = [
@@ -90,5 +92,5 @@ def _frame(lives: _Lives, frame: int) -> Gaussians:
         quats=matrix_to_quat(orthonormal(axes)),
         scales=axes.norm(dim=1),
         ids=ids,
-        extras=dict(zip(("parent_a", "parent_b"), lives.parents[ids].T.contiguous(), strict=True)),
+        extras=dict(zip(PARENTS, lives.parents[ids].T.contiguous(), strict=True)),
     )

@@ -93,8 +93,3 @@ def plate(inside: Callable[[Tensor, Tensor], Tensor], spacing: float, reach: flo
 def leaf(length: float, width: float, spacing: float) -> Surface:
     """An ellipse that runs from the origin along +x."""
     return plate(lambda x, y: (2 * x / length - 1) ** 2 + (2 * y / width) ** 2 < 1, spacing)
-
-
-def joined(*parts: Gaussians) -> Gaussians:
-    columns = [part.columns() for part in parts]
-    return parts[0].replace(**{name: torch.cat([part[name] for part in columns]) for name in columns[0]})

@@ -5,7 +5,8 @@ import math
 import torch
 
 from gsjepa.scene import Gaussians
-from gsjepa.worlds.toybox.surfaces import ball, joined, lathed, leaf, plate
+from gsjepa.worlds.row_edits import joined
+from gsjepa.worlds.toybox.surfaces import ball, lathed, leaf, plate
 
 _QUARTER = math.pi / 2
 _WHITE, _INK, _RED, _ORANGE = "#fbf7ee", "#1b1d29", "#ee3f3f", "#ff8419"
