@@ -25,7 +25,7 @@ class Child:
             stdout=subprocess.PIPE,
             stderr=self._errors,
             env=os.environ | {"PYTHONPATH": os.pathsep.join(path)},
-            start_new_session=True,
+            process_group=0,  # a session of its own would also get a CPU share of its own on Linux
         )
 
     def kill(self) -> None:
