@@ -21,7 +21,7 @@ T = TypeVar("T")
 
 REPORT_EVERY = 0.05  # seconds
 
-_NICENESS = 3  # half a share of the cores; any less, and other programs would starve the work
+_NICENESS = 5  # a third of a share of the cores; much less, and other programs would starve the work
 
 
 class Cancelled(BaseException):

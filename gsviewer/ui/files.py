@@ -138,7 +138,7 @@ class Files:
             box.addButton(answer, QMessageBox.ButtonRole.AcceptRole).clicked.connect(
                 lambda _=False, act=act: act()
             )
-        box.addButton(QMessageBox.StandardButton.Cancel)
+        box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Cancel))
         box.finished.connect(box.deleteLater)
         box.open()
 

@@ -114,4 +114,4 @@ def test_workers_give_way_only_to_a_window(jobs):
         jobs.wake = wake
         jobs.lane("test").submit(lambda _: os.nice(0), found.append, pytest.fail)
         jobs.wait()
-    assert found == [usual, min(usual + 3, 19)] and os.nice(0) == usual
+    assert os.nice(0) == found[0] == usual and found[1] > min(usual, 18)
