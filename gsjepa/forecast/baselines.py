@@ -6,9 +6,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gsjepa.forecast.groups import Groups, known_means
+from gsjepa.forecast.groups import Groups
 from gsjepa.forecast.protocol import Step
 from gsjepa.scene import Gaussians, Trajectory
+from gsjepa.tracking.paths import known_means
 
 
 @dataclass(frozen=True)

@@ -42,9 +42,3 @@ class Groups:
         index = self.index[used]
         weight = torch.ones(len(index), dtype=torch.float64) if weights is None else weights[used].double()
         return index.bincount(values[used] * weight, len(self)) / index.bincount(weight, len(self))
-
-
-def known_means(gaussians: Gaussians) -> NDArray:
-    """(N, 3) centres, NaN in every row that is not active."""
-    means, active = as_numpy(gaussians.means), as_numpy(gaussians.active)
-    return means if active.all() else np.where(active[:, None], means, np.nan)

@@ -6,8 +6,8 @@ import torch
 from torch.nn.functional import huber_loss
 
 from gsjepa.forecast.comparison import Comparison
-from gsjepa.forecast.groups import known_means
 from gsjepa.geometry.se3 import about, se3_distance
+from gsjepa.tracking.paths import known_means
 
 METRICS = (
     *("direct", "composed", "rollout_gap", "static", "constant_velocity", "constant_acceleration"),

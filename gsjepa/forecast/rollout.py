@@ -12,7 +12,7 @@ from torch import Tensor
 from gsjepa.errors import InputError
 from gsjepa.forecast.baselines import BASELINES
 from gsjepa.forecast.comparison import Comparison, Endpoint
-from gsjepa.forecast.groups import Groups, known_means
+from gsjepa.forecast.groups import Groups
 from gsjepa.forecast.latent import Latent
 from gsjepa.forecast.protocol import Forecaster, Step, model_name
 from gsjepa.forecast.routes import Partition, checked_partition, default_context, default_partition
@@ -22,6 +22,7 @@ from gsjepa.recent import Recent
 from gsjepa.scene import Gaussians, Trajectory, as_trajectory
 from gsjepa.scene.arrays import as_tensor
 from gsjepa.tracking import Tracker
+from gsjepa.tracking.paths import known_means
 
 _MEMORY = 300_000_000  # bytes, counting each thing that is kept as one frame
 _KEPT = (4, 128)  # the fewest and the most of them

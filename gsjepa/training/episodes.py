@@ -7,11 +7,11 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from gsjepa.forecast.groups import known_means
 from gsjepa.geometry.rotations import quat_to_matrix
 from gsjepa.model.kinematics import kinematics
 from gsjepa.scene import Gaussians
 from gsjepa.scene.arrays import as_numpy
+from gsjepa.tracking.paths import known_means
 
 TRACK_COLUMNS = {"means": 3, "axes": 9, "looks": 4, "mass": 1, "wobbles": 3, "strains": 6}
 GROUP_COLUMNS = {"shifts": 3, "turns": 3, "centroids": 3, "orientations": 9, "radii": 1, "sizes": 1}

@@ -5,10 +5,10 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.spatial import KDTree
 
-from gsjepa.forecast.groups import known_means
 from gsjepa.scene import Gaussians
 from gsjepa.scene.arrays import as_numpy
 from gsjepa.tracking import Tracker
+from gsjepa.tracking.paths import known_means
 from gsjepa.training.episodes import Tracks, spread_sample
 
 # Enough to fit each group's motion well.

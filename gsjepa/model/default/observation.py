@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from gsjepa.forecast.groups import Groups, known_means
+from gsjepa.forecast.groups import Groups
 from gsjepa.geometry.rotations import quat_to_matrix
 from gsjepa.model.default.sharing import Shared, choose_anchors
 from gsjepa.model.kinematics import Kinematics, kinematics
@@ -15,6 +15,7 @@ from gsjepa.model.window import Layout, Window, on_device
 from gsjepa.scene import Trajectory
 from gsjepa.scene.arrays import as_numpy
 from gsjepa.scene.timing import even_steps
+from gsjepa.tracking.paths import known_means
 
 # A centre slower than this share of the scene's pace is still, and only rounded differently in each frame.
 _STILL = 1e-3
