@@ -19,7 +19,7 @@ from gsjepa.cli.tables import print_table
 from gsjepa.matching import KINDS, Match, score, true_lineage
 from gsjepa.worlds.densify import Changes, crop, densify, hide
 
-# None of these was used to choose a default.
+# The defaults were chosen on other captures, but for the rule on clones, which the guitar prompted.
 CAPTURES = ["captures/guitar.compressed.ply", "captures/skull.sog", "formats/angel_old_layout.compressed.ply"]
 
 
@@ -78,15 +78,17 @@ def speed(captures):
     for frames in small:  # compile, or load what was compiled
         gsjepa.match(*frames)
 
-    def dense(a, b):
+    def dense(a, b, dtype):
         cost = cdist(a.means, b.means, "sqeuclidean")
         cost = np.pad(cost / cost.max(), (0, 1), constant_values=1.2)
         cost[-1, -1] = 0
         masses = np.append(np.ones(len(a)), len(b)), np.append(np.ones(len(b)), len(a))
-        return seconds(lambda: ot.sinkhorn(*masses, cost, 0.08, numItermax=200, stopThr=0, warn=False))
+        problem = [values.astype(dtype) for values in (*masses, cost)]
+        return seconds(lambda: ot.sinkhorn(*problem, 0.08, numItermax=200, stopThr=0, warn=False))
 
-    peer = min(dense(*frames) for frames in small[:3])
+    peer, single = (min(dense(*frames, dtype) for frames in small[:3]) for dtype in (np.float64, np.float32))
     rows = [["POT's dense Sinkhorn alone, 200 iterations", "4,000", peer, 1.0]]
+    rows.append(["the same in float32", "4,000", single, peer / single])
     for count, pairs in (("4,000", small), ("100,000", large)):
         ours = float(
             np.median([seconds(lambda a, b: gsjepa.match(a, b).events, *frames) for frames in pairs])

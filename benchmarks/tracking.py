@@ -6,6 +6,7 @@ python benchmarks/tracking.py DATA [accuracy] [speed]
 import argparse
 import time
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -62,6 +63,8 @@ def accuracy(data):
     print_table("Five steps, shuffled", header, rows)
 
     monkey = gsjepa.open(data / "sequences/monkey")
+    events = sum(len(gsjepa.match(a, b).events) for a, b in pairwise(monkey))
+    print_table("monkey, where nothing is born or dies", ["pairs", "events"], [[len(monkey) - 1, events]])
     comparison = gsjepa.compare(gsjepa.load_model("constant-velocity"), monkey, at=4, partition=(1, 1))
     matched = 1 - float(comparison.truth_match.unmatched_source.mean())
     errors = [comparison.fde[name] for name in ("static", "constant_velocity")]
@@ -72,12 +75,21 @@ def accuracy(data):
 
 def speed(data):
     capture = tiled(gsjepa.open(data / CAPTURES[0])[0], 100_000)
-    frames = [frame[frame.ids.argsort()] for frame in densify(capture, Changes().without_events(), 9)]
+    shuffled = densify(capture, Changes().without_events(), 9)
+    frames = [frame[frame.ids.argsort()] for frame in shuffled]
+    scenes = {
+        "ids and groups": frames,
+        "rows that are identities": list(map(hide, frames)),
+        "nothing": list(map(hide, shuffled)),
+    }
+    gsjepa.track([frame[:1000] for frame in scenes["nothing"][:2]])  # loads the kernels
     rows = []
-    for name, scene in (("ids and groups", frames), ("rows that are identities", list(map(hide, frames)))):
+    for name, scene in scenes.items():
         tracker = gsjepa.Tracker(gsjepa.Trajectory(scene))
-        rows.append([name, seconds(tracker.history, 7, 8), seconds(tracker.match, 7, 8)])
-    print_table("Tracker at 100,000 Gaussians, seconds", ["given", "history of 8", "match"], rows)
+        step = seconds(gsjepa.track, scene) / (len(scene) - 1)
+        rows.append([name, seconds(tracker.history, 7, 8), seconds(tracker.match, 7, 8), step])
+    header = ["given", "history of 8", "match", "a step of track"]
+    print_table("Tracking 100,000 Gaussians, seconds", header, rows)
 
 
 if __name__ == "__main__":

@@ -8,12 +8,11 @@ import numpy as np
 from gsjepa.geometry.spd import MAX_ANISOTROPY
 from gsjepa.matching.arrays import Floats, Rows, quantile, spread_over, squared
 from gsjepa.matching.compiled import kernel, unsigned
-from gsjepa.matching.kdtree import Tree, build_tree, nearest
+from gsjepa.matching.kdtree import Tree, build_tree
+from gsjepa.matching.neighbours import NEIGHBOURS, own_neighbours
 from gsjepa.scene import Gaussians
 from gsjepa.scene.arrays import as_numpy
 from gsjepa.threads import in_parallel
-
-NEIGHBOURS = 8
 
 # A row's looks are blocks of columns, each with noise of its own. Features, if any, take the rest.
 SIZE, SHAPE, COLOR, OPACITY, ORIENTATION, FEATURES = range(6)
@@ -101,8 +100,7 @@ def _cloud(state: Gaussians, rows: Rows, units: Units, semantic: bool) -> Cloud:
     looks[:, STARTS[OPACITY]] = as_numpy(state.opacities)[rows]
     looks[:, STARTS[FEATURES] :] = features
 
-    neighbours, apart = nearest(tree, tree.points, NEIGHBOURS + 1, grain=16384)
-    neighbours, apart = np.ascontiguousarray(neighbours[:, 1:]), np.sqrt(apart[:, 1:])
+    neighbours, apart = own_neighbours(tree)
     # Among a few dozen rows the eighth neighbour is across the scene.
     rank = min(int(np.clip(len(rows) // 8, 2, NEIGHBOURS)), len(rows) - 1)
     spacing = apart[:, rank - 1] / np.float32(np.cbrt(rank)) if rank else np.zeros(1, np.float32)

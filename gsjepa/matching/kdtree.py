@@ -8,8 +8,8 @@ from gsjepa.matching.arrays import Floats, Rows
 from gsjepa.matching.compiled import inner, kernel, unsigned
 from gsjepa.threads import in_parallel
 
-_LEAF = 16
-_HUGE = 3e38  # fastmath takes it that no value is infinite
+LEAF = 16
+HUGE = 3e38  # fastmath takes it that no value is infinite
 
 
 class Tree(NamedTuple):
@@ -22,21 +22,19 @@ class Tree(NamedTuple):
 
 
 def build_tree(points: Floats) -> Tree:
-    nodes = 2 << int(np.ceil(np.log2(max(len(points) / _LEAF, 1))))
+    nodes = 2 << int(np.ceil(np.log2(max(len(points) / LEAF, 1))))
     copy = np.array(points, np.float32, order="C")
     tree = Tree(copy, np.arange(len(copy)), np.empty((nodes, 6), np.float32), np.zeros((nodes, 2), np.int64))
     _build(tree)
     return tree
 
 
-def nearest(tree: Tree, queries: Floats, count: int, grain: int = 1024) -> tuple[Rows, Floats]:
+def nearest(tree: Tree, queries: Floats, count: int) -> tuple[Rows, Floats]:
     """The `count` nearest of `tree.points` (Q, count), nearest first, and their squared distances."""
     shape = len(queries), min(count, len(tree.points))
     found, apart = np.empty(shape, np.int64), np.empty(shape, np.float32)
     if shape[1]:
-        in_parallel(
-            _nearest, len(queries), tree, np.ascontiguousarray(queries, np.float32), found, apart, grain=grain
-        )
+        in_parallel(_nearest, len(queries), tree, np.ascontiguousarray(queries, np.float32), found, apart)
     return found, apart
 
 
@@ -48,7 +46,7 @@ def _build(tree: Tree) -> None:
         start, stop = runs[node, 0], runs[node, 1]
         axis, widest = 0, np.float32(-1)
         for side in range(3):
-            low, high = np.float32(_HUGE), np.float32(-_HUGE)
+            low, high = np.float32(HUGE), np.float32(-HUGE)
             for row in range(start, stop):
                 low, high = min(low, points[row, side]), max(high, points[row, side])
             boxes[node, side], boxes[node, side + 3] = low, high
@@ -77,7 +75,7 @@ def _build(tree: Tree) -> None:
 
 
 @inner
-def _gap(boxes: Floats, node: int, x: float, y: float, z: float) -> np.floating:
+def box_gap(boxes: Floats, node: int, x: float, y: float, z: float) -> np.floating:
     none, box = np.float32(0), unsigned(node)
     dx = max(max(boxes[box, 0] - x, x - boxes[box, 3]), none)
     dy = max(max(boxes[box, 1] - y, y - boxes[box, 4]), none)
@@ -95,7 +93,7 @@ def query(tree: Tree, x: float, y: float, z: float, limit: float, found: Rows, a
     node, pending = 1, 0  # a bit of `pending` for each level whose farther child is still to be seen
     while True:
         if node < leaves:
-            left, right = _gap(boxes, 2 * node, x, y, z), _gap(boxes, 2 * node + 1, x, y, z)
+            left, right = box_gap(boxes, 2 * node, x, y, z), box_gap(boxes, 2 * node + 1, x, y, z)
             if min(left, right) < apart[unsigned(last)]:
                 node, pending = (
                     2 * node + (right < left),
@@ -112,7 +110,7 @@ def query(tree: Tree, x: float, y: float, z: float, limit: float, found: Rows, a
                         found[hole], apart[hole] = found[hole - one], apart[hole - one]
                         hole -= one
                     found[hole], apart[hole] = row, distance
-        while pending and not (pending & 1 and _gap(boxes, node ^ 1, x, y, z) < apart[unsigned(last)]):
+        while pending and not (pending & 1 and box_gap(boxes, node ^ 1, x, y, z) < apart[unsigned(last)]):
             node, pending = node >> 1, pending >> 1
         if not pending:
             return
@@ -124,7 +122,7 @@ def next_leaf(tree: Tree, after: int, x: float, y: float, z: float, limit: float
     """The next leaf within squared distance `limit`. Start with `after` 0; 0 comes back at the end."""
     node, descend = max(after, 1), after == 0
     while True:
-        if descend and _gap(tree.boxes, node, x, y, z) <= limit:
+        if descend and box_gap(tree.boxes, node, x, y, z) <= limit:
             if 2 * node >= len(tree.runs):
                 return node
             node *= 2
@@ -140,5 +138,5 @@ def next_leaf(tree: Tree, after: int, x: float, y: float, z: float, limit: float
 def _nearest(start: int, stop: int, tree: Tree, queries: Floats, found: Rows, apart: Floats) -> None:
     for row in range(start, stop):
         query(
-            tree, queries[row, 0], queries[row, 1], queries[row, 2], np.float32(_HUGE), found[row], apart[row]
+            tree, queries[row, 0], queries[row, 1], queries[row, 2], np.float32(HUGE), found[row], apart[row]
         )
