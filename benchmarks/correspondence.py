@@ -106,7 +106,7 @@ def panels(watch, view, sidebar):
     watch.time("Matrix panel", partial(click, tabs["matrix"]))
     watch.time("Open a cell of it", partial(click_plot, matrix, 0.5, 0.5))
     view.step(1)
-    watch.time("Lineage, over frames that were counted", partial(view.lineage_shown.set, True))
+    watch.time("Lineage of an event", partial(view.lineage_shown.set, True))
     view.lineage_shown.set(False)
     click(tabs["events"])
 

@@ -49,7 +49,7 @@ class Plot(QWidget):
         PlotCursor(self)
         self._lane = inspector.session.jobs.lane("plot", cancellable=False)
         self._theme: Theme | None = None
-        self._due = 0.0
+        self._due, self._density = 0.0, 1.0
         self._later = QTimer(self, singleShot=True, interval=_BEAT)
         self._later.timeout.connect(self._draw_if_shown)
         inspector.session.look.changed.connect(self.refresh)
@@ -88,8 +88,17 @@ class Plot(QWidget):
             self._due = time.monotonic() + _PATIENCE
             self._later.start()
 
-    def redraw(self) -> None:
-        """At once, even while hidden."""
+    def pen(self, colour: str, width: float, dashes: tuple[int, ...] = ()) -> Any:
+        """pyqtgraph's pens are cosmetic, so their widths are in device pixels."""
+        import pyqtgraph
+
+        return pyqtgraph.mkPen(colour, width=width * self._density, dash=dashes or None)
+
+    def redraw(self, density: float = 1) -> None:
+        """At once, even while hidden. `density` is device pixels to a logical one, and 1 for a file."""
+        self._density = density
+        if density != self.devicePixelRatioF():
+            self.refresh()
         theme = self.inspector.session.look.value.theme
         item = (self.widget or self._make_widget()).getPlotItem()
         if theme != self._theme:
@@ -141,7 +150,7 @@ class Plot(QWidget):
         else:
             # Making a widget and drawing each take a while, so the event loop gets a turn after either.
             if self.widget:
-                self.redraw()
+                self.redraw(self.devicePixelRatioF())
             else:
                 self._make_widget()
                 self._later.start()

@@ -123,7 +123,7 @@ class Findings:
         """The groups' labels (M,), and their dustbin mass in each state (2, M)."""
         labels, binned = np.unique(self.groups), np.flatnonzero(self.dustbin)
         cells = np.searchsorted(labels, self.groups[binned]) + len(labels) * (binned >= self.offset)
-        return labels, np.bincount(cells, self.dustbin[binned], 2 * len(labels)).reshape(2, -1)
+        return labels, np.bincount(cells, self.dustbin[binned], 2 * len(labels)).reshape(2, -1).astype(float)
 
     @cached_property
     def ids(self) -> Rows:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from threading import Lock
 from typing import TYPE_CHECKING, Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 from cachetools import LRUCache
@@ -26,6 +27,8 @@ class Matches:
     def __init__(self, opened: Opened) -> None:
         self.opened = opened
         self._lock = Lock()
+        # In a large scene the cache has room for one, and must not lose the match on show.
+        self._in_use: WeakValueDictionary[Any, Match] = WeakValueDictionary()
         self._kept: LRUCache[Any, Match] = LRUCache(
             _ROWS_KEPT, lambda found: min(max(len(found.source) + len(found.target), _LEAST_ROWS), _ROWS_KEPT)
         )
@@ -33,13 +36,13 @@ class Matches:
     def match(self, pair: Pair, matcher: Matcher, progress: Progress, *, keep: bool = True) -> "Match":
         key = (pair[0].key, pair[1].key, matcher)
         with self._lock:
-            if key in self._kept:
-                return self._kept[key]
+            if known := self._kept.get(key) or self._in_use.get(key):
+                return known
         method: Any = matcher.method
         found = gsjepa.match(pair[0].load(), pair[1].load(), method, matcher.settings(), progress=progress)
         if keep:
             with self._lock:
-                self._kept[key] = found
+                self._kept[key] = self._in_use[key] = found
         return found
 
     def step(

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from gsviewer.inspection.palette import DARK, Theme, rgb
+from gsviewer.inspection.palette import DARK, LUMA, Theme, rgb
 from gsviewer.inspection.views.correspondence.bodies import Body
 from gsviewer.inspection.views.correspondence.depiction import Depiction
 from gsviewer.inspection.views.correspondence.findings import Mask
@@ -13,7 +13,6 @@ from gsviewer.rendering.arrays import as_numpy
 
 Floats = NDArray[np.float32]
 
-_LUMA = np.array([0.3, 0.59, 0.11], np.float32)
 # The saturation and the contrast that an unchanged Gaussian keeps:
 _AMONG_EVENTS = (0.22, 0.36)
 _CLOSE_UP = (0.22, 0.8)  # where it is faded as well
@@ -80,7 +79,7 @@ def close_up(depiction: Depiction, focus: Focus, body: Body) -> tuple[Body, Floa
 def _receded(body: Body, theme: Theme, saturation: float, contrast: float) -> Floats:
     key = (theme, saturation, contrast)
     if key not in body.receded:
-        mixing = contrast * (saturation * np.eye(3) + (1 - saturation) * _LUMA[:, None])
+        mixing = contrast * (saturation * np.eye(3) + (1 - saturation) * LUMA[:, None])
         colours = as_numpy(body.gaussians.colors, np.float32).clip(0, 1) @ mixing.astype(np.float32)
         # Never quite the canvas's own colour, so that black and white things keep their shape on either.
         for channel, canvas in zip(colours.T, rgb(theme.canvas), strict=True):

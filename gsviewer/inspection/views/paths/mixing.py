@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gsjepa.forecast.pictures import difference, psnr
-from gsviewer.inspection.palette import DARK, Theme, ramp, rgb
+from gsviewer.inspection.palette import DARK, LUMA, Theme, ramp, rgb
 from gsviewer.inspection.panes import Legend
 from gsviewer.inspection.views.paths.display import route_colour
 from gsviewer.rendering import Picture
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 _LARGEST = 0.5  # difference on the scale
 _FADE_IN = 0.04  # smaller ones melt into the canvas
 _ORANGE = np.array([16, 8, 0], np.uint16)  # sixteenths of each channel; the rest is blue
-_LUMA = np.array([0.3, 0.59, 0.11], np.float32)
 
 DIFFERENCE_LEGEND = Legend(
     "Pixel difference", span=(0, _LARGEST), note="from the truth, both as splats on black"
@@ -49,7 +48,7 @@ def differenced(truth: "Gaussians", theme: Theme, draw: "partial[Picture]") -> t
 
 def greyed(gaussians: "Gaussians", theme: Theme) -> NDArray[np.float32]:
     """(N, 3) their own brightness, kept well away from the canvas's."""
-    brightness = np.clip(gaussians.colors.cpu().numpy() @ _LUMA, 0, 1).astype(np.float32)
+    brightness = np.clip(gaussians.colors.cpu().numpy() @ LUMA, 0, 1).astype(np.float32)
     return np.repeat((0.7 * brightness + 0.3 * (theme == DARK))[:, None], 3, axis=1)
 
 

@@ -77,7 +77,7 @@ class LineagePlot(Plot):
         for (earlier, later), mass in lineage.links.items():
             across = np.linspace(0, 1, 12)
             rise = (lineage.levels[later] - lineage.levels[earlier]) * across**2 * (3 - 2 * across)
-            pen = pyqtgraph.mkPen(theme.faint, width=0.5 + 1.2 * mass)
+            pen = self.pen(theme.faint, 0.5 + 1.2 * mass)
             item.addItem(
                 pyqtgraph.PlotCurveItem(
                     earlier[0] + across, lineage.levels[earlier] + rise, pen=pen, antialias=True
@@ -87,14 +87,12 @@ class LineagePlot(Plot):
         for node, level in lineage.levels.items():
             spot = {"pos": (node[0], level), "symbol": "o"}
             if node in lineage.seeds:
-                spots.append(
-                    spot | {"size": 25, "brush": theme.window, "pen": pyqtgraph.mkPen(theme.text, width=1.5)}
-                )
+                spots.append(spot | {"size": 25, "brush": theme.window, "pen": self.pen(theme.text, 1.5)})
             if node not in lineage.events:
                 spots.append(spot | {"size": 8, "brush": theme.faint, "pen": None})
                 continue
             sign = KINDS[lineage.events[node]]
-            pen = pyqtgraph.mkPen(sign.colour(theme), width=2.2)
+            pen = self.pen(sign.colour(theme), 2.2)
             spots.append(
                 spot | {"symbol": _symbol(sign.shape), "size": 14, "brush": theme.window, "pen": pen}
             )

@@ -23,6 +23,7 @@ _TABS = {
     "matrix": ("Matrix", "The plan as a matrix."),
     "matcher": ("Matcher", "The method, the entropy, the dustbin cost and the weights."),
 }
+_LEAST_LINES = 8  # of a panel; in a shorter window the column scrolls
 _COUNTED = "It counts the valid Gaussians that exist. Identity is by id; transport matches the rest."
 
 
@@ -76,7 +77,9 @@ class Sidebar(QScrollArea):
             if own != name and page.isAncestorOf(focused := self.window().focusWidget() or self):
                 focused.clearFocus()  # or Qt would pass it on to some button, which then takes Space
             page.setVisible(own == name)
-            page.setMinimumHeight(page.minimumSizeHint().height())
+            page.setMinimumHeight(
+                max(page.minimumSizeHint().height(), _LEAST_LINES * self.fontMetrics().height())
+            )
 
     def _refresh(self) -> None:
         view = self._view

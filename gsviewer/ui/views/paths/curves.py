@@ -74,7 +74,7 @@ class CurvePlot(Plot):
         floor = max(np.nanmin(points[:, 1]), top / 10**_DECADES)
         for curve in chart.curves:
             xs, ys = np.array(curve.points, float).reshape(-1, 2).T
-            pen = pyqtgraph.mkPen(curve.colour, width=curve.width, dash=curve.dashes or None)
+            pen = self.pen(curve.colour, curve.width, curve.dashes)
             ys = np.log10(np.maximum(ys, floor)) if logarithmic else ys
             known = np.isfinite(ys)
             self._places = dict(zip(xs[known].tolist(), ys[known].tolist(), strict=True)) | self._places
@@ -93,7 +93,7 @@ class CurvePlot(Plot):
                 self._legend.addItem(line, _escaped(curve.name))
         self._legend.setFixedHeight(_LEGEND_ROW * min(len(chart.curves) + 1, _LEGEND_ROWS))
         if (marker := self.marker()) is not None:
-            item.addItem(pyqtgraph.InfiniteLine(marker, pen=pyqtgraph.mkPen(theme.faint, dash=(2, 3))))
+            item.addItem(pyqtgraph.InfiniteLine(marker, pen=self.pen(theme.faint, 1, (2, 3))))
         low, high = (math.log10(floor) - 0.1, math.log10(top) + 0.1) if logarithmic else (0, 1.15 * top or 1)
         first, last = points[:, 0].min(), points[:, 0].max()
         item.setRange(

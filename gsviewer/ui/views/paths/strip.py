@@ -58,7 +58,8 @@ class PlotStrip(QWidget):
     def _tabs(
         self, *pages: HorizonPlot | HeatMapPlot | SequencePlot | TrainingPage
     ) -> tuple[QTabBar, QStackedWidget]:
-        tabs, stack = QTabBar(drawBase=False, expanding=False), QStackedWidget()
+        tabs, stack = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False), QStackedWidget()
+        tabs.setElideMode(Qt.TextElideMode.ElideRight)
         tabs.setAccessibleName("Plots")
         tabs.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         for page in pages:

@@ -118,12 +118,9 @@ class HeatMapPlot(Plot):
         sweeps = self._view.sweeps
         return heat_map([route for _, route in sweeps.keys(ROUTES)], sweeps.samples(ROUTES))
 
-    @staticmethod
-    def _outline(item: Any, box: QRectF, theme: Theme) -> None:
-        import pyqtgraph
-
+    def _outline(self, item: Any, box: QRectF, theme: Theme) -> None:
         outline = QGraphicsRectItem(box)
-        outline.setPen(pyqtgraph.mkPen(theme.text, width=1.5))
+        outline.setPen(self.pen(theme.text, 1.5))
         item.addItem(outline)
 
     def _show_scale(self, item: Any, top: float, theme: Theme) -> None:

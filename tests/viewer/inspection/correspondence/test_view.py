@@ -178,6 +178,13 @@ def test_matching_can_be_cancelled_and_is_cached(start, bodies, monkeypatch):
     assert len(calls) == before
 
 
+def test_the_match_on_show_outlasts_a_full_cache(start, bodies, monkeypatch):
+    monkeypatch.setattr("gsviewer.inspection.views.correspondence.matches._ROWS_KEPT", 1)
+    view, _ = start(bodies(), at=0)
+    _, again = (view.pursuit.matches.step(frame, 1, view.pursuit.matcher.value, silent) for frame in (1, 0))
+    assert again is view.findings.match
+
+
 def test_every_level_of_the_matrix_holds_all_the_mass_in_it(start):
     view, _ = start(None)
     found = view.findings.match
