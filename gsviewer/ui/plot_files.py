@@ -51,18 +51,19 @@ def _ask_for_figures(plot: Plot) -> None:
     if "pyqtgraph" not in sys.modules:
         jobs.lane("plot").send(lambda: import_module("pyqtgraph"))
     plot.showEvent(QShowEvent())
-    jobs.when_idle(plot.redraw)
+    for _ in range(2):  # the first drawing may start the work whose results the second shows
+        jobs.when_idle(plot.redraw)
 
 
 def _write_numbers(plot: Plot, path: Path, progress: Progress) -> None:
-    _draw(plot)
+    _check_drawn(plot)
     write_csv(plot.table(), path, progress)
 
 
 def _write_svg(plot: Plot, path: Path, progress: Progress) -> None:
     from PySide6.QtSvg import QSvgGenerator
 
-    _draw(plot)
+    _check_drawn(plot)
     svg = QSvgGenerator()
     svg.setTitle(plot.title)
     svg.setDescription(plot.meaning)
@@ -107,7 +108,6 @@ def _on_its_own(plot: Plot) -> Iterator[Any]:
         pages.setCurrentWidget(view)
 
 
-def _draw(plot: Plot) -> None:
-    plot.redraw()
+def _check_drawn(plot: Plot) -> None:
     if why := plot.message.text():
         raise InputError(f"The plot {plot.title!r} has nothing to write yet. {why}")

@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import (
     QDialog,
-    QGridLayout,
+    QFormLayout,
     QHBoxLayout,
     QMainWindow,
     QMenu,
@@ -19,7 +19,7 @@ from gsviewer.ui.styling import label
 
 Section = tuple[str, list[tuple[str, str]]]
 
-_ROWS = 27  # in a column, so that the sheet fits a screen of 768 lines
+_LINES = 27  # in a column, so that the sheet fits a screen of 768 lines
 _MOUSE: Section = (
     "Mouse",
     [
@@ -54,20 +54,16 @@ class ShortcutSheet(QDialog):
         columns = QHBoxLayout(page := QWidget())
         columns.setContentsMargins(18, 8, 18, 14)
         columns.setSpacing(32)
-        row = _ROWS
+        lines = _LINES
         for title, entries in filter(lambda section: section[1], self.sections):
-            if row + len(entries) >= _ROWS:
-                columns.addLayout(grid := QGridLayout())
-                grid.setHorizontalSpacing(14)
-                grid.setVerticalSpacing(3)
-                grid.setRowStretch(2 * _ROWS, 1)
-                row = 0
+            if lines + len(entries) >= _LINES:
+                columns.addLayout(form := QFormLayout(horizontalSpacing=14, verticalSpacing=2))
+                lines = 0
             (heading := label(title, "heading")).setContentsMargins(0, 10, 0, 2)
-            grid.addWidget(heading, row, 0)
-            for line, (action, key) in enumerate(entries, row + 1):
-                grid.addWidget(label(action), line, 0)
-                grid.addWidget(label(key, "faint"), line, 1)
-            row += len(entries) + 1
+            form.addRow(heading)
+            actions, keys = zip(*entries, strict=True)
+            form.addRow(label("\n".join(actions)), label("\n".join(keys), "faint"))
+            lines += len(entries) + 1
         (scroll := QScrollArea(widgetResizable=True)).setWidget(page)
         scroll.setFrameShape(QScrollArea.Shape.NoFrame)
         (frame := QVBoxLayout(self)).addWidget(scroll)

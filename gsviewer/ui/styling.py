@@ -47,9 +47,12 @@ _RULES = {
     "QTableView:focus": "selection-background-color: {accent}; selection-color: {canvas}",
     "QHeaderView": "background: {window}",
     "QHeaderView::section": (
-        "background: {window}; color: {faint}; padding: 2px 4px;border: none; border-bottom: 1px solid {line}"
+        "background: {window}; color: {faint}; padding: 2px 4px; "
+        "border: none; border-bottom: 1px solid {line}"
     ),
-    "QHeaderView::up-arrow, QHeaderView::down-arrow": "subcontrol-position: top center; top: -3px; width: 10px; height: 10px",
+    "QHeaderView::up-arrow, QHeaderView::down-arrow": (
+        "subcontrol-position: top center; top: -3px; width: 10px; height: 10px"
+    ),
     "QProgressBar": "background: {line}; border: none; border-radius: 2px; max-height: 5px",
     "QProgressBar::chunk": "background: {accent}; border-radius: 2px",
     "#notice": "background: {field}; border-left: 3px solid {accent}",

@@ -175,10 +175,11 @@ def test_an_unexpected_error_gives_details_to_copy_and_the_window_lives_on(
         QTimer.singleShot(0, lambda: 1 / 0)
         settle(window)
         qtbot.waitUntil(lambda: window.failures.dialog is not None and window.failures.dialog.isVisible())
-    window.failures.dialog.copy.click()
-    assert all(
-        words in QApplication.clipboard().text() for words in ("ZeroDivisionError", "<b>key", "Python")
-    )
+    dialog = window.failures.dialog
+    qtbot.waitUntil(lambda: dialog.details.toPlainText().count("Traceback") == 2)
+    dialog.copy.click()
+    copied = QApplication.clipboard().text()
+    assert all(words in copied for words in ("ZeroDivisionError", "<b>key", "Python"))
     window.inspector.playback.step(1)
     assert settle(window).scenery.drawings[0].content.frame == 1
 
