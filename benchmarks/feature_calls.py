@@ -147,17 +147,23 @@ FEATURES = {
 
 
 def first_picture(view):
-    """Prints the time of day at which every viewport has been drawn."""
+    """Starts as the command does, and prints the time of day at which every viewport has been drawn."""
+    from gsviewer.inspection.memory import share_one_heap
+
+    share_one_heap()
     window = gsviewer.show("frames", view=view, at=AT, partition=ROUTE, block=False)
     from PySide6.QtCore import QEventLoop
+
+    from gsviewer.ui.launch import own_event_loop
 
     loop, exposure = QEventLoop(), window.inspector.stage.exposure
     exposure.changed.connect(lambda: exposure.value and all(exposure.value.pictures) and loop.exit(0))
     window.inspector.refused.connect(lambda: loop.exit(1))
-    assert loop.exec() == 0, "the window refused the scene"
-    window.repaint()
-    print(time.time(), peak(), flush=True)
-    window.close()
+    with own_event_loop():
+        assert loop.exec() == 0, "the window refused the scene"
+        window.repaint()
+        print(time.time(), peak(), flush=True)
+        window.close()
 
 
 def peak():
