@@ -11,6 +11,7 @@ from scipy.spatial.transform import Rotation
 
 from gsjepa.geometry.rotations import matrix_to_quat
 from gsjepa.scene import Gaussians, LazyFrames, Trajectory
+from gsjepa.threads import in_parallel
 
 _ROWS_AT_ONCE = 50_000
 
@@ -31,16 +32,23 @@ def animated(
     @lru_cache(maxsize=20)
     def stretch(number: int) -> list[Gaussians]:
         means, axes = geometry(np.arange(number * block, min((number + 1) * block, frames)))
-        variances, directions = np.linalg.eigh(axes @ axes.swapaxes(-1, -2))
-        directions[..., 2] = np.cross(directions[..., 0], directions[..., 1])
-        quats = matrix_to_quat(torch.from_numpy(directions)).numpy()
-        geometries = (values.astype(np.float32) for values in (means, quats, np.sqrt(variances)))
+        quats, scales = (np.empty((*means.shape[:2], width), np.float32) for width in (4, 3))
+        in_parallel(_decompose, len(groups), axes, quats, scales, grain=_ROWS_AT_ONCE // 4)
+        geometries = means.astype(np.float32), quats, scales
         shared = {"ids": np.arange(len(groups)), "groups": groups, **columns}
         return [Gaussians(*frame, **shared) for frame in zip(*geometries, strict=True)]
 
     return Trajectory(
         LazyFrames(frames, lambda index: stretch(index // block)[index % block]), name=name, up="+y"
     )
+
+
+def _decompose(start: int, stop: int, axes: NDArray, quats: NDArray, scales: NDArray) -> None:
+    part = axes[:, start:stop]
+    variances, directions = np.linalg.eigh(part @ part.swapaxes(-1, -2))
+    directions[..., 2] = np.cross(directions[..., 0], directions[..., 1])
+    quats[:, start:stop] = matrix_to_quat(torch.from_numpy(directions)).numpy()
+    scales[:, start:stop] = np.sqrt(variances)
 
 
 def rotations(rotvecs: NDArray) -> NDArray:
