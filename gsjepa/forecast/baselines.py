@@ -11,6 +11,8 @@ from gsjepa.forecast.protocol import Step
 from gsjepa.scene import Gaussians, Trajectory
 from gsjepa.tracking.paths import known_means
 
+_TIMED = 8  # frames
+
 
 @dataclass(frozen=True)
 class Extrapolation:
@@ -18,17 +20,23 @@ class Extrapolation:
 
     name: str
     context: int
+    read_only = True
 
     @property
     def min_context(self) -> int:
         return self.context
 
-    def encode(self, history: Trajectory) -> tuple[Tensor, Tensor]:
-        """Each centre's last step, and the change in that step."""
-        means = _complete_means(history[-self.context :])
+    def encode(self, history: Trajectory, interval: float | None = None) -> tuple[Tensor, Tensor]:
+        """Each centre's last step, and the change in that step, for steps that last `interval`."""
+        interval = usual_interval(history.times) if interval is None else interval
+        recent = history[-self.context :]
+        means, gaps = _complete_means(recent), (recent.times.diff() / interval).tolist()
         zero = torch.zeros_like(means[-1])
-        velocity = means[-1] - means[-2] if len(means) > 1 else zero
-        return velocity, velocity - (means[-2] - means[-3]) if len(means) > 2 else zero
+        velocity = (means[-1] - means[-2]) / gaps[-1] if gaps else zero
+        if len(gaps) < 2:
+            return velocity, zero
+        acceleration = (velocity - (means[-2] - means[-3]) / gaps[-2]) / ((gaps[-1] + gaps[-2]) / 2)
+        return velocity.add(acceleration, alpha=(gaps[-1] - 1) / 2), acceleration
 
     def advance(self, state: tuple[Tensor, Tensor], source: Gaussians, steps: int) -> Step:
         velocity, acceleration = state
@@ -45,6 +53,11 @@ BASELINES = {
         Extrapolation("constant-acceleration", 3),
     )
 }
+
+
+def usual_interval(times: Tensor) -> float:
+    """How long a coming step is taken to last, as the default model takes it."""
+    return float(times[-_TIMED:].diff().median()) if len(times) > 1 else 1.0
 
 
 def _complete_means(history: Trajectory) -> list[Tensor]:

@@ -118,7 +118,11 @@ class Endpoint:
         if self.direct_latent is None or self.composed_latent is None:
             return None
         direct, composed = self.direct_latent.levels(), self.composed_latent.levels()
-        distances = {level: token_distance(level, direct[level], composed[level]).cpu() for level in direct}
+        distances = {
+            # In float32, a long token is measurably far from itself.
+            level: token_distance(level, direct[level].cpu().double(), composed[level].cpu().double()).float()
+            for level in direct
+        }
         if "gaussians" in distances:
             tokens = self.direct_latent.tokens
             rows = distances["gaussians"] if tokens is None else distances["gaussians"][tokens.cpu()]

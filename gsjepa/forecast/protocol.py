@@ -23,6 +23,7 @@ class Forecaster(Protocol):
     """Any object with these three members.
 
     It may also have a `name`, and a `min_context`: the fewest frames it needs, 2 unless it says.
+    It is given copies, unless `read_only = True` promises that it changes nothing in place.
     An `advance` with a fourth parameter, `actions`, gets that step's actions where the scene has them.
     """
 
@@ -34,7 +35,7 @@ class Forecaster(Protocol):
         """A state, from frames aligned to the rows of the last. A row is not valid before its birth."""
 
     def advance(self, state: Any, source: Gaussians, steps: int) -> Step:
-        """Move `source`, and the state that goes with it, `steps` frames on. Change neither in place."""
+        """Move `source`, and the state that goes with it, `steps` frames on."""
 
 
 def model_name(model: Forecaster) -> str:

@@ -10,8 +10,9 @@ import torch
 from torch import Tensor
 
 from gsjepa.errors import InputError
-from gsjepa.forecast.baselines import BASELINES
+from gsjepa.forecast.baselines import BASELINES, Extrapolation, usual_interval
 from gsjepa.forecast.comparison import Comparison, Endpoint
+from gsjepa.forecast.copies import copied
 from gsjepa.forecast.groups import Groups
 from gsjepa.forecast.latent import Latent
 from gsjepa.forecast.protocol import Forecaster, Step, model_name
@@ -77,10 +78,15 @@ class Forecast:
         self.groups = Groups.of(self.source)
         self._recent = Recent(min(max(_MEMORY // self.source.nbytes, _KEPT[0]), _KEPT[1]))
         self._takes_actions = "actions" in inspect.signature(model.advance).parameters
+        self._lend = (lambda value: value) if getattr(model, "read_only", False) else copied
+        interval = usual_interval(scene.times[: self.at + 1])
+        encode = (
+            partial(model.encode, interval=interval) if isinstance(model, Extrapolation) else model.encode
+        )
         with torch.no_grad():
-            self._start = Step(model.encode(history[-model.context :]), self.source)
+            self._start = Step(encode(self._lend(history[-model.context :])), self.source)
         self._baselines = {
-            baseline: baseline.encode(history)
+            baseline: baseline.encode(history, interval)
             for baseline in BASELINES.values()
             if baseline.context <= len(history)
         }
@@ -153,7 +159,8 @@ class Forecast:
 
     @torch.no_grad()
     def _advance(self, origin: Step, offset: int, steps: int) -> Step:
-        step = self._model.advance(origin.state, origin.gaussians, steps, **self._actions(offset, steps))
+        state, source, actions = self._lend((origin.state, origin.gaussians, self._actions(offset, steps)))
+        step = self._model.advance(state, source, steps, **actions)
         name, rows = model_name(self._model), len(self.source)
         if not isinstance(step, Step) or not isinstance(step.gaussians, Gaussians):
             raise InputError(

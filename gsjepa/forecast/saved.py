@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from gsjepa.errors import InputError
 from gsjepa.forecast.alignment import in_rows_of
-from gsjepa.forecast.comparison import ROUTES, Comparison, Route
+from gsjepa.forecast.comparison import ROUTES, Comparison, Endpoint, Route
 from gsjepa.forecast.protocol import Step
 from gsjepa.forecast.rollout import Forecast
 from gsjepa.forecast.route_sets import cuts_of, through
@@ -13,6 +15,9 @@ from gsjepa.forecast.routes import MAX_SEGMENTS, Partition, checked_partition, f
 from gsjepa.progress import Progress, silent
 from gsjepa.scene import Gaussians, Trajectory
 from gsjepa.tracking import Tracker
+from gsjepa.tracking.paths import known_means
+
+_MOST_CONTEXT = 16
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -23,7 +28,7 @@ class SavedComparison(Comparison):
     remarks: tuple[str, ...]  # on how the files were read
 
 
-def routes_of(comparison: Comparison) -> tuple[Route, ...]:
+def routes_of(comparison: Endpoint) -> tuple[Route, ...]:
     return comparison.routes if isinstance(comparison, SavedComparison) else ROUTES
 
 
@@ -52,6 +57,13 @@ def compare_saved(
     if not saved or not all(map(len, saved.values())):
         raise InputError("There is no saved forecast; give a direct one, a composed one or both.")
     tracker, remarks = tracker or Tracker(scene), []
+    source = tracker.history(at, 1, progress)[-1]
+    for name, frames in saved.items():
+        if len(frames) != len(scene) and (known := _context_frames(frames, source, at)):
+            saved[name] = frames[known:]
+            remarks.append(
+                f"Frame {known - 1} of {frames.name} is the context frame, so the forecast follows it."
+            )
     if partition is None and (timed := max((_horizons(each, scene, at) for each in saved.values()), key=len)):
         partition = through(timed)
     if partition is None:
@@ -62,7 +74,7 @@ def compare_saved(
     route = checked_partition(partition)
     places = {name: _places(frames, scene, at, route) for name, frames in saved.items()}
     cuts = [cut for cut in cuts_of(route) if all(cut in known for known in places.values())]
-    source, steps = tracker.history(at, 1, progress)[-1], {}
+    steps = {}
     for name, frames in saved.items():
         # Through every saved frame on the way, since near frames match better than far ones.
         horizons = [horizon for horizon in sorted(places[name]) if horizon <= cuts[-1]]
@@ -95,12 +107,30 @@ class _Replay:
     name: str
     frames: Mapping[int, Gaussians]
     context: int = 1
+    read_only = True
 
     def encode(self, history: Trajectory) -> int:
         return 0
 
     def advance(self, state: int, source: Gaussians, steps: int) -> Step:
         return Step(state + steps, self.frames[state + steps])
+
+
+def _context_frames(frames: Trajectory, source: Gaussians, at: int) -> int:
+    """How many frames a rollout that was saved with its context has before the first forecast."""
+
+    def is_source(frame: Gaussians) -> bool:
+        if len(frame) != len(source):
+            return False
+        # Sorted, since the rows may come in another order.
+        ours, theirs = (np.sort(known_means(each), axis=0) for each in (frame, source))
+        return np.allclose(ours, theirs, rtol=2e-7, atol=0, equal_nan=True)
+
+    for place in range(min(len(frames) - 1, at + 1, _MOST_CONTEXT)):
+        if is_source(frames[place]):
+            # A forecast that nothing moves repeats the context frame too.
+            return 0 if is_source(frames[place + 1]) else place + 1
+    return 0
 
 
 def _horizons(frames: Trajectory, scene: Trajectory, at: int) -> list[int]:

@@ -4,20 +4,22 @@ import math
 from collections.abc import Sequence
 
 from gsjepa.forecast.comparison import ROUTES, Endpoint, Route
+from gsjepa.forecast.saved import routes_of
 
 _ROUNDING = 1e-6  # of the scene's coordinates, below which float32 cannot tell two results apart
 _SAME = 1.05  # errors nearer than this are called equal
 _OTHERS = {"static": "standing still", "constant_acceleration": "constant acceleration"}
 
 
-def verdict(end: Endpoint, routes: Sequence[Route] = ROUTES, subject: str = "The model") -> str:
+def verdict(end: Endpoint, routes: Sequence[Route] | None = None, subject: str = "The model") -> str:
     """Where the routes differ most, and how the worse of them fares against constant velocity."""
-    return " ".join(filter(None, (_consistency(end) if len(routes) > 1 else "", _accuracy(end, subject))))
+    both = len(routes or routes_of(end)) > 1
+    return " ".join(filter(None, (_consistency(end) if both else "", _accuracy(end, subject))))
 
 
 def contest(names: tuple[str, str], ends: tuple[Endpoint, Endpoint]) -> str:
     """Two models on one route: consistency in space (eq. 69) and in latent state (eq. 68), and accuracy."""
-    noise, latents = _noise(ends[0]), [end.latent_distance for end in ends]
+    noise, latents = max(map(_noise, ends)), [end.latent_distance for end in ends]
     matches = [("consistent in space", [end.route_distance for end in ends], noise)]
     if len(known := [value for value in latents if value is not None and math.isfinite(value)]) == 2:
         matches.append(("consistent in latent state", known, _ROUNDING))
@@ -39,8 +41,11 @@ def contest(names: tuple[str, str], ends: tuple[Endpoint, Endpoint]) -> str:
 
 
 def _consistency(end: Endpoint) -> str:
-    worst = int(end.se3_disagreement.argmax())
-    angle, shift, noise = float(end.se3_angle[worst]), float(end.se3_shift[worst]), _noise(end)
+    noise = _noise(end)
+    # In large units a shift that is only rounding would outweigh a real turn.
+    shifts = end.se3_shift.where(end.se3_shift > noise, 0)
+    worst = int(end.se3_disagreement.where(shifts > 0, end.se3_angle).argmax())
+    angle, shift = float(end.se3_angle[worst]), float(shifts[worst])
     if float(end.route_distances.nan_to_num().max()) <= noise and angle < 1e-4:
         return "The routes agree."
     if shift <= noise and angle < 1e-5:
@@ -90,7 +95,8 @@ def _lesser(values: Sequence[float], noise: float) -> tuple[int | None, float]:
 
 def _noise(end: Endpoint) -> float:
     means = end.direct.means[:: len(end.direct) // 1000 + 1]
-    rounding = _ROUNDING if means.element_size() < 8 else _ROUNDING**2
+    precise = all(each.means.element_size() == 8 for each in (end.direct, end.truth) if each is not None)
+    rounding = _ROUNDING**2 if precise else _ROUNDING
     return rounding * float(means.nan_to_num(0, 0, 0).abs().median(0).values.max())
 
 

@@ -209,3 +209,37 @@ def test_groups_are_found_in_doubles_far_from_the_origin(falling):
 def test_a_scene_in_the_place_of_the_model_is_explained(falling):
     with pytest.raises(InputError, match=r"is not a model.*before the scene"):
         compare(falling, load_model("static"), 7)
+
+
+@pytest.mark.parametrize("dropped", [8, 7, 6])
+def test_baselines_know_that_a_frame_was_dropped(falling, dropped):
+    kept = [frame for frame in range(20) if frame != dropped]
+    scene = Trajectory([falling[frame] for frame in kept], times=np.array(kept) / 30)
+    found = compare(STEADY, scene, 8, (1, 3))
+    # The last step's slope is the velocity of half its length ago.
+    error = 0.01 * 4 * (4 + kept[8] - kept[7])
+    assert (found.fde["composed"], found.fde["constant_velocity"]) == pytest.approx((error, error))
+    assert found.fde["constant_acceleration"] == pytest.approx(0, abs=1e-9)
+
+
+class Careless:
+    """Constant velocity, which overwrites everything that it is given."""
+
+    context = 2
+
+    def encode(self, history):
+        return {"velocity": [history[0].means.neg_().add_(history[1].means).numpy()]}
+
+    def advance(self, state, source, steps):
+        (velocity,) = state["velocity"]
+        later = {"velocity": [velocity.copy()]}
+        velocity *= steps
+        source.means.numpy()[:] += velocity
+        return Step(later, source)
+
+
+def test_a_model_that_writes_in_place_spoils_nothing(falling):
+    before, expected = [frame.means.clone() for frame in falling], compare(STEADY, falling, 7, (2, 2, 4))
+    found = compare(Careless(), falling, 7, (2, 2, 4))
+    assert [step.fde for step in found.steps] == [pytest.approx(step.fde) for step in expected.steps]
+    assert_close([frame.means for frame in falling], before)

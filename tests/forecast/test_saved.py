@@ -8,6 +8,7 @@ import gsjepa
 from gsjepa import InputError, Trajectory
 from gsjepa.cli.app import app
 from gsjepa.forecast.saved import compare_saved
+from gsjepa.forecast.verdict import verdict
 
 
 def shifted(frames, by):
@@ -62,3 +63,15 @@ def test_saved_times_give_the_route_and_a_guess_is_announced(falling):
     seconds = Trajectory(falling[:10], np.arange(10) / 30)
     assert compare_saved(seconds, 5, Trajectory(cuts, np.array([7, 9, 13]) / 30)).partition == (2, 2, 4)
     assert "frames 6 to 8" in compare_saved(falling, 5, composed=Trajectory(cuts)).remarks[0]
+
+
+@pytest.mark.parametrize("frames", [range(5, 10), range(2, 10), [5, 6, 9], [5, 9]])
+def test_a_rollout_saved_with_its_context_is_not_scored_late(falling, frames):
+    found = compare_saved(falling, 5, Trajectory(falling[frame] for frame in frames), partition=(1, 3))
+    assert found.fde["direct"] == 0 and "is the context frame" in found.remarks[0]
+    assert "routes" not in verdict(found)
+
+
+def test_a_saved_forecast_that_nothing_moves_keeps_its_first_frame(falling):
+    found = compare_saved(falling, 5, Trajectory([falling[5]] * 4), partition=(1, 3))
+    assert found.fde["direct"] == pytest.approx(found.fde["static"]) and not found.remarks

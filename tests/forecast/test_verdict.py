@@ -62,3 +62,13 @@ def test_psnr_has_its_closed_form():
     black = np.zeros((4, 5, 3), np.uint8)
     assert psnr(black, black + 51) == psnr(black + 51, black) == pytest.approx(20 * math.log10(5))
     assert psnr(black, black + 255) == 0 and psnr(black, black) == math.inf
+
+
+def test_rounding_in_large_units_does_not_hide_a_turn(falling):
+    large = Trajectory(frame.replace(means=(1e5 * frame.means).float()) for frame in falling)
+    means, groups = large[7].means.double(), large[7].groups
+    centre = means[groups == 3].mean(0)
+    turned = centre + (means - centre) @ means.new_tensor([[1, 4e-4, 0], [-4e-4, 1, 0], [0, 0, 1]])
+    composed = large[7].replace(means=turned.where(groups[:, None] == 3, means + 0.02).float())
+    found = compare_saved(large, 5, Trajectory([large[7]]), Trajectory([composed]), (1, 1))
+    assert verdict(found).startswith("Routes differ most in group 3 (0.023 degrees).")

@@ -36,6 +36,8 @@ class Rollout:
 
 
 class DefaultForecaster:
+    read_only = True
+
     def __init__(self, network: "DefaultNetwork", name: str) -> None:
         self.network, self.name = network, name
         self.context, self.min_context = network.config.context, network.min_context

@@ -40,6 +40,8 @@ class Rollout:
 
 
 class PaperForecaster:
+    read_only = True
+
     def __init__(self, network: "PaperNetwork", name: str) -> None:
         self.network, self.name = network, name
         self.context = self.min_context = network.config.context
