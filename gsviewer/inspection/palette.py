@@ -32,10 +32,11 @@ DARK = Theme("dark", "#14161a", "#1e2126", "#282c33", "#3a3f48", "#e4e6ea", "#9a
 LIGHT = Theme("light", "#fcfcfd", "#eef0f3", "#ffffff", "#cdd1d8", "#1c1f24", "#5c6470", "#0072b2", "#9a5b00")
 THEMES = {theme.name: theme for theme in (DARK, LIGHT)}
 
-# Okabe and Ito's colours without black, then Paul Tol's muted ones: both are made for colour-blind readers.
+# Okabe and Ito's colours without black, then the five of Paul Tol's that lie farthest from them and from each
+# other in CIELAB. Both sets are made for colour-blind readers.
 _GROUPS = (
     *("#56b4e9", "#e69f00", "#009e73", "#cc79a7", "#f0e442", "#0072b2", "#d55e00"),
-    *("#aa4499", "#999933", "#44aa99", "#cc6677", "#117733"),
+    *("#aa4499", "#999933", "#ee8866", "#ee3377", "#994455"),
 )
 UNKNOWN = "#808080"
 

@@ -46,7 +46,9 @@ def write_view(arrangement: Arrangement, path: Path) -> None:
             # Windows has no relative path from one drive to another.
             place = Path(os.path.realpath(value.expanduser()))
             relative = os.path.relpath(place, folder) if place.drive == folder.drive else place
-            return {"$path": Path(relative).as_posix()}
+            stored = {"$path": Path(relative).as_posix()}
+            # What lies outside the view's folder may stay behind when that folder moves.
+            return stored if place.is_relative_to(folder) else stored | {"absolute": str(place)}
         if isinstance(value, Demo):
             return {"$demo": value.name}
         if isinstance(value, Model):
@@ -95,7 +97,8 @@ def read_view(path: Path, scene: Any, given: Options) -> Arrangement:
     def decode(value: Any) -> Any:
         match value:
             case {"$path": str(relative)}:
-                return Path(os.path.normpath(path.parent / relative))
+                near = Path(os.path.normpath(path.parent / relative))
+                return near if _is_there(near) else Path(str(value.get("absolute", near)))
             case {"$model": name}:
                 return None if (name := decode(name)) is None else str(name)
             case {"$code": str(name)}:
@@ -121,7 +124,7 @@ def read_view(path: Path, scene: Any, given: Options) -> Arrangement:
         moved = scene is not None
         scene = scene if moved else _scene(decode(stored.scene))
     first = scene[0] if isinstance(scene, list) else scene
-    if not moved and isinstance(first, Path) and not (first.exists() or glob.glob(str(first))):  # noqa: PTH207
+    if not moved and isinstance(first, Path) and not _is_there(first):
         raise SceneMoved(path, first)
     saved = Options(scene, model, stored.at, partition, stored.view, colour_by=look["colour_by"])
     chosen = {it.name: value for it in fields(given) if (value := getattr(given, it.name)) != it.default}
@@ -137,6 +140,10 @@ def read_view(path: Path, scene: Any, given: Options) -> Arrangement:
         None if elsewhen else stored.selection,
         tuple(name for name in code if name not in map(str, chosen.values())),
     )
+
+
+def _is_there(path: Path) -> bool:
+    return os.path.exists(path) or bool(glob.glob(str(path)))  # noqa: PTH110, PTH207 - neither raises
 
 
 def _scene(stored: Any) -> Any:

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from gsjepa import InputError
+from gsjepa.model.catalogue import checkpoint_path
 from gsjepa.progress import silent
 from gsviewer.inspection.choices import Options, Selection
 from gsviewer.inspection.exporting.files import view_export
@@ -42,6 +43,15 @@ def test_a_saved_view_gives_the_same_picture_after_its_folder_moves(inspect, fol
     second = inspect(moved / "figures" / "one.gsview", None)
     assert second.view.value.name == view and second.session.frame.value == 5
     np.testing.assert_array_equal(pictures(second), before)
+
+
+def test_a_view_that_moves_alone_still_finds_what_lay_outside_its_folder(inspect, folder, tmp_path):
+    checkpoint = Path(shutil.copy(checkpoint_path("default"), tmp_path))
+    view_export(inspect(folder, checkpoint)).write(tmp_path / "figures" / "one.gsview", silent)
+    (deeper := tmp_path / "a" / "b").mkdir(parents=True)
+    shutil.move(tmp_path / "figures", deeper)
+    options = read_view(deeper / "figures" / "one.gsview", None, Options()).options
+    assert (options.scene, options.model) == (folder, str(checkpoint))
 
 
 def test_version_1_opens(inspect, folder):
