@@ -13,6 +13,7 @@ from gsjepa.io.faults import reading
 from gsjepa.io.folders import Listing, choose_frames, holds_scene, list_folder
 from gsjepa.io.formats import SOG_INDEX, SUFFIXES
 from gsjepa.io.naming import natural_order, order_notes, series
+from gsjepa.io.patterns import matches
 from gsjepa.io.runs import are_snapshots, without_later_ranks
 
 PathLike = str | os.PathLike[str]
@@ -64,8 +65,7 @@ def _list_path(given: PathLike) -> Listing:
         return list_folder(path)
     if exists or not glob.has_magic(str(path)):
         return Listing(path.name, [path])
-    matches = [Path(match) for match in glob.glob(str(path), recursive=True)]  # noqa: PTH207
-    frames = natural_order(without_later_ranks(filter(_may_be_frame, matches)))
+    frames = natural_order(without_later_ranks(filter(_may_be_frame, matches(path))))
     if not frames:
         raise InputError(f"{path} matches no scene file. Check the pattern.")
     runs = series(frames)

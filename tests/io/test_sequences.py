@@ -140,3 +140,10 @@ def test_the_cache_keeps_the_latest_frames_within_its_budget():
 def test_nothing_to_open(tmp_path, name, cause):
     with pytest.raises(InputError, match=cause):
         gsjepa.open(tmp_path / name)
+
+
+@pytest.mark.parametrize("pattern", ["take [v2]/*.ply", "take [v2]/f[12].ply", "take*/*.ply", "**/f?.ply"])
+def test_a_pattern_works_in_a_folder_with_brackets_in_its_name(tmp_path, frames, pattern, monkeypatch):
+    frames("take [v2]/f1.ply", "take [v2]/f2.ply")
+    monkeypatch.chdir(tmp_path)
+    assert counts(pattern) == counts(tmp_path / pattern) == [1, 2]
