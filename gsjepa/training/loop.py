@@ -146,6 +146,9 @@ class _Loop:
         kept = deepcopy(trainer.network)
         if errors["score"] >= history.best:
             kept.load_state_dict(history.weights)
+        elif not self._due():
+            # A resumed run ends as if it had never stopped, so it may overwrite these with worse weights.
+            save_network(kept, folder.stopped_checkpoint(trainer.step))
         self._latest, self._best = errors, min(errors["score"], history.best)
         save_network(kept, folder.checkpoint)
         progress = {"step": trainer.step, "steps": trainer.settings.steps}

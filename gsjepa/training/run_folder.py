@@ -37,6 +37,9 @@ class RunFolder:
     def checkpoint(self) -> Path:
         return self.path / RUN_CHECKPOINT
 
+    def stopped_checkpoint(self, step: int) -> Path:
+        return self.path / f"stopped-{step}.safetensors"
+
     @property
     def state(self) -> Path:
         return self.path / "state.safetensors"

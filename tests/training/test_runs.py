@@ -66,6 +66,14 @@ def test_a_run_stopped_in_every_way_ends_as_an_unbroken_one(unbroken, tmp_path, 
     assert outcome(tmp_path) == outcome(reference)
 
 
+def test_resuming_loses_no_checkpoint_that_a_stop_found_best(unbroken, tmp_path):
+    stopped = train(tmp_path, unbroken[0], device="cpu", minutes=0)
+    assert stopped.best == stopped.validation["score"]
+    best = (tmp_path / "model.safetensors").read_bytes()
+    train(tmp_path, device="cpu")
+    assert (tmp_path / "stopped-1.safetensors").read_bytes() == best
+
+
 def test_tracking_that_runs_out_of_time_goes_on_from_where_it_stopped(tiny, tmp_path, monkeypatch):
     save(refining_world()[:7], tmp_path / "scene.gstraj")
     recipe = Recipe(tiny(steps=2, data={"gaussians": 2}), (str(tmp_path / "scene.gstraj"),))
