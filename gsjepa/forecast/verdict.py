@@ -8,13 +8,16 @@ from gsjepa.forecast.saved import routes_of
 
 _ROUNDING = 1e-6  # of the scene's coordinates, below which float32 cannot tell two results apart
 _SAME = 1.05  # errors nearer than this are called equal
+_MOST = 0.8  # a score of a smaller share of the Gaussians says so
 _OTHERS = {"static": "standing still", "constant_acceleration": "constant acceleration"}
 
 
 def verdict(end: Endpoint, routes: Sequence[Route] | None = None, subject: str = "The model") -> str:
     """Where the routes differ most, and how the worse of them fares against constant velocity."""
     both = len(routes or routes_of(end)) > 1
-    return " ".join(filter(None, (_consistency(end) if both else "", _accuracy(end, subject))))
+    return " ".join(
+        filter(None, (_consistency(end) if both else "", _accuracy(end, subject), _coverage(end)))
+    )
 
 
 def contest(names: tuple[str, str], ends: tuple[Endpoint, Endpoint]) -> str:
@@ -69,6 +72,13 @@ def _accuracy(end: Endpoint, subject: str) -> str:
     if _lesser([error, best], noise)[0] == 1 and _lesser([error, steady], noise)[0] != 1:
         return f"{sentence}, but {_against(error, best, name, noise)}."
     return f"{sentence}."
+
+
+def _coverage(end: Endpoint) -> str:
+    if end.pairs is None:
+        return ""
+    share = float(end.pairs.row_mass.clamp(max=1).sum() / end.group_sizes.sum())
+    return f"Only {share:.0%} of the Gaussians are found in the truth and scored." if share < _MOST else ""
 
 
 def _against(error: float, baseline: float, name: str, noise: float) -> str:

@@ -72,3 +72,9 @@ def test_rounding_in_large_units_does_not_hide_a_turn(falling):
     composed = large[7].replace(means=turned.where(groups[:, None] == 3, means + 0.02).float())
     found = compare_saved(large, 5, Trajectory([large[7]]), Trajectory([composed]), (1, 1))
     assert verdict(found).startswith("Routes differ most in group 3 (0.023 degrees).")
+
+
+def test_a_score_of_the_few_survivors_says_so(falling):
+    dying = Trajectory([*falling[:8], falling[8][:7]])
+    words = verdict(gsjepa.compare(gsjepa.load_model("static"), dying, 7, (1,)))
+    assert words.endswith("Only 35% of the Gaussians are found in the truth and scored.")
