@@ -12,16 +12,15 @@ from torch import Tensor
 from gsjepa.errors import InputError
 from gsjepa.forecast.baselines import BASELINES, Extrapolation, usual_interval
 from gsjepa.forecast.comparison import Comparison, Endpoint
+from gsjepa.forecast.contract import checked_step, require_model, stated_latent, stated_motion
 from gsjepa.forecast.copies import copied
 from gsjepa.forecast.groups import Groups
-from gsjepa.forecast.latent import Latent
 from gsjepa.forecast.protocol import Forecaster, Step, model_name
 from gsjepa.forecast.routes import Partition, checked_partition, default_context, default_partition
 from gsjepa.forecast.scoring import Pairs
 from gsjepa.progress import Progress, silent
 from gsjepa.recent import Recent
-from gsjepa.scene import Gaussians, Trajectory, as_trajectory
-from gsjepa.scene.arrays import as_tensor
+from gsjepa.scene import Trajectory, as_trajectory
 from gsjepa.tracking import Tracker
 from gsjepa.tracking.paths import known_means
 
@@ -48,7 +47,7 @@ def compare(
 
     Pass the same `tracker` to calls on one scene, and its ids and groups are found only once.
     """
-    _require_model(model)
+    require_model(model)
     scene = as_trajectory(scene)
     at = default_context(len(scene)) if at is None else at
     route = default_partition(len(scene), at) if partition is None else checked_partition(partition)
@@ -70,7 +69,7 @@ class Forecast:
         tracker: Tracker | None = None,
         progress: Progress = silent,
     ) -> None:
-        _require_model(model)
+        require_model(model)
         self._model, self._scene, self.at = model, scene, operator.index(at)
         self._tracker = tracker or Tracker(scene)
         history = self._history(progress)
@@ -119,7 +118,7 @@ class Forecast:
         for done, steps in enumerate(route):
             progress("Forecasting", done, len(route))
             step = self._recent.get(route[: done + 1], partial(self._advance, step, sum(route[:done]), steps))
-            segment = self._stated_motion(step)
+            segment = stated_motion(step, model_name(self._model), len(self.groups))
             motion = None if segment is None or motion is None else segment @ motion
             yield _Leg(route[: done + 1], step, motion)
 
@@ -161,22 +160,7 @@ class Forecast:
     def _advance(self, origin: Step, offset: int, steps: int) -> Step:
         state, source, actions = self._lend((origin.state, origin.gaussians, self._actions(offset, steps)))
         step = self._model.advance(state, source, steps, **actions)
-        name, rows = model_name(self._model), len(self.source)
-        if not isinstance(step, Step) or not isinstance(step.gaussians, Gaussians):
-            raise InputError(
-                f"{name}.advance returned {step!r}; it must return gsjepa.Step(state, gaussians)."
-            )
-        if len(step.gaussians) < rows:
-            raise InputError(
-                f"{name} returned {len(step.gaussians):,} Gaussians for {rows:,}; keep the source's rows, "
-                "and give those that die an existence of 0."
-            )
-        if broken := int((self.source.active.cpu() & ~step.gaussians.valid[:rows].cpu()).sum()):
-            raise InputError(
-                f"{name} gave NaN or infinity for {broken:,} of {rows:,} Gaussians at horizon "
-                f"{offset + steps}; check the model, or shorten the route."
-            )
-        return step
+        return checked_step(step, model_name(self._model), self.source, offset + steps)
 
     def _actions(self, offset: int, steps: int) -> dict[str, Any]:
         """The actions of one segment (eq. 20). Past the last one recorded, there is no action."""
@@ -185,17 +169,6 @@ class Forecast:
             return {}
         known = actions[self.at + offset :][:steps]
         return {"actions": torch.cat([known, actions.new_zeros(steps - len(known), *actions.shape[1:])])}
-
-    def _stated_motion(self, step: Step) -> Tensor | None:
-        if step.motion is None:
-            return None
-        motion = as_tensor(step.motion).cpu().double()
-        if motion.shape != (len(self.groups), 4, 4) or not motion.isfinite().all():
-            raise InputError(
-                f"{model_name(self._model)} gave a motion of shape {tuple(motion.shape)}, or with NaN; "
-                f"give a finite 4x4 for each of the {len(self.groups)} groups with valid rows, or None."
-            )
-        return motion
 
     def _motion(self, leg: _Leg) -> Tensor:
         if leg.motion is not None:
@@ -233,24 +206,11 @@ class Forecast:
             composed=composed.step.gaussians,
             direct_motion=self._motion(direct),
             composed_motion=self._motion(composed),
-            direct_latent=_latent(direct.step),
-            composed_latent=_latent(composed.step),
+            direct_latent=stated_latent(direct.step),
+            composed_latent=stated_latent(composed.step),
             truth=truth,
             truth_match=match,
             pairs=pairs,
             baseline_fde=baseline_fde,
             note=note,
         )
-
-
-def _require_model(model: object) -> None:
-    if not isinstance(model, Forecaster):
-        raise InputError(
-            f"{model!r} is not a model; give gsjepa.load_model(...) or your own Forecaster, before the scene."
-        )
-
-
-def _latent(step: Step) -> Latent | None:
-    if step.latent is None or isinstance(step.latent, Latent):
-        return step.latent
-    return Latent(as_tensor(step.latent).float().reshape(1, -1))
