@@ -1,11 +1,10 @@
 """The `Pen` of `gsviewer.inspection.annotations`, over a Pillow image."""
 
-from functools import cache, lru_cache
+from PIL import Image, ImageDraw
 
-from PIL import Image, ImageDraw, ImageFont
+from gsviewer.inspection.lettering import length, lettering
 
 _TEXT = 13
-_REMEMBERED = 512  # each picture of a movie has much the same words
 
 
 class Sheet:
@@ -20,10 +19,10 @@ class Sheet:
         self._draw = ImageDraw.Draw(self.image)
 
     def measure(self, text: str, bold: bool = False) -> float:
-        return _length(text, _TEXT * self._scale, bold) / self._scale
+        return length(text, _TEXT * self._scale, bold) / self._scale
 
     def text(self, x: float, y: float, text: str, colour: str, bold: bool = False) -> None:
-        mask, left, top = _lettering(" ".join(text.split()), _TEXT * self._scale, bold)
+        mask, left, top = lettering(" ".join(text.split()), _TEXT * self._scale, bold)
         self.image.paste(colour, (round(x * self._scale) + left, round(y * self._scale) + top), mask)
 
     def box(self, x: float, y: float, width: float, height: float, colour: str, radius: float = 0) -> None:
@@ -42,27 +41,3 @@ class Sheet:
 
     def _pixels(self, x: float, y: float, least: int = 1) -> tuple[int, int]:
         return max(round(x * self._scale), least), max(round(y * self._scale), least)
-
-
-@lru_cache(_REMEMBERED)
-def _length(text: str, size: float, bold: bool) -> float:
-    return _font(size, bold).getlength(text)
-
-
-@lru_cache(_REMEMBERED)
-def _lettering(text: str, size: float, bold: bool) -> tuple[Image.Image, int, int]:
-    """Its mask, and that mask's corner from the middle of the text's left end."""
-    font = _font(size, bold)
-    left, top, right, bottom = map(round, font.getbbox(text, anchor="lm"))
-    ImageDraw.Draw(mask := Image.new("L", (right - left, bottom - top))).text(
-        (-left, -top), text, 255, font, "lm"
-    )
-    return mask, left, top
-
-
-@cache
-def _font(size: float, bold: bool) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
-    try:
-        return ImageFont.truetype("DejaVuSans-Bold.ttf" if bold else "DejaVuSans.ttf", max(size, 2))
-    except OSError:  # Pillow's own has no bold and few scripts, but is always there
-        return ImageFont.load_default(max(size, 2))
