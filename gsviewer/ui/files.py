@@ -1,5 +1,6 @@
 """The dialogs that open and save, and the writing that follows them in the background."""
 
+import mimetypes
 import re
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -51,10 +52,10 @@ class Files:
 
     def ask_to_save_view(self) -> None:
         if self._inspector.session.opened.value:
-            self.ask_to_write("", SUFFIX, lambda: view_export(self._inspector))
+            self.ask_to_write("", SUFFIX, lambda _: view_export(self._inspector))
 
-    def ask_to_write(self, title: str, suffix: str, export: Callable[[], Export | None]) -> None:
-        """`export` is called once there is a name, and gives None if it no longer has anything to write."""
+    def ask_to_write(self, title: str, suffix: str, export: Callable[[Path], Export]) -> None:
+        """`export` is called once there is a name, and may refuse it with an `InputError`."""
         opened = self._inspector.session.opened.value
         assert opened
         near = self._written or opened.path
@@ -64,20 +65,16 @@ class Files:
         dialog.setDefaultSuffix(suffix)
         dialog.setNameFilter(f"{suffix[1:].upper()} (*{suffix})" if suffix else "A new folder (*)")
         dialog.selectFile(name + suffix)
-        dialog.fileSelected.connect(lambda path: self._write_chosen(export(), Path(path)))
+        dialog.fileSelected.connect(lambda path: self._write_chosen(export, Path(path)))
         dialog.finished.connect(dialog.deleteLater)
         dialog.open()
 
-    def _write_chosen(self, export: Export | None, path: Path) -> None:
-        complain = self._inspector.session.complain
-        if export is None:
-            complain(f"{path} was not written, since the view has changed. Export it again.")
-        elif path.suffix.lower() == export.suffix or not export.suffix:
-            self.write(export, path)
-        elif (named := path.with_name(path.name + export.suffix)).exists():  # a name such as "run-0.5"
-            complain(f"{named} exists. To replace it, give its whole name.")
-        else:
-            self.write(export, named)
+    def _write_chosen(self, export_to: Callable[[Path], Export], path: Path) -> None:
+        try:
+            export = export_to(path)
+            self.write(export, _with_suffix(path, export))
+        except InputError as error:
+            self._inspector.session.complain(f"{path} was not written. {error}")
 
     def write(self, export: Export, path: Path) -> None:
         session = self._inspector.session
@@ -122,25 +119,41 @@ class Files:
         """Whether a file is still being written. The answer then closes the window, or does not."""
         if writing := any(lane.activity for lane in self._lanes):
             words = "A file is still being written. Quitting now discards it."
-            self._ask("Quit", words, {"&Quit Anyway": self._window.close})
+            self._ask("Quit", words, {"&Quit Anyway": self._window.close}, harmless=False)
         return writing
 
     def _ask_where(self, moved: SceneMoved) -> None:
         words = f"{moved.view.name} shows a scene that is no longer at\n{moved.scene}\n\nWhere is it now?"
-        modes = {"Locate &Files…": Mode.ExistingFiles, "Locate F&older…": Mode.Directory}
-        answers = {title: partial(self.ask_to_open, mode, moved.view) for title, mode in modes.items()}
-        self._ask("Locate the scene", words, answers)
+        modes = [("Locate &Files…", Mode.ExistingFiles), ("Locate F&older…", Mode.Directory)]
+        if moved.scene.suffix.lower() not in (*SUFFIXES, ".json"):  # it was a folder
+            modes.reverse()
+        answers = {title: partial(self.ask_to_open, mode, moved.view) for title, mode in modes}
+        self._ask("Locate the scene", words, answers, harmless=True)
 
-    def _ask(self, title: str, words: str, answers: Mapping[str, Callable[[], object]]) -> None:
+    def _ask(
+        self, title: str, words: str, answers: Mapping[str, Callable[[], object]], *, harmless: bool
+    ) -> None:
+        """Enter gives the first answer if it is `harmless`, and else cancels."""
         box = QMessageBox(self._window, text=words, textFormat=Qt.TextFormat.PlainText)
         box.setWindowTitle(title)
-        for answer, act in answers.items():
-            box.addButton(answer, QMessageBox.ButtonRole.AcceptRole).clicked.connect(
-                lambda _=False, act=act: act()
-            )
-        box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Cancel))
+        buttons = [box.addButton(answer, QMessageBox.ButtonRole.AcceptRole) for answer in answers]
+        for button, act in zip(buttons, answers.values(), strict=True):
+            button.clicked.connect(lambda _=False, act=act: act())
+        cancel = box.addButton(QMessageBox.StandardButton.Cancel)
+        box.setDefaultButton(buttons[0] if harmless else cancel)
         box.finished.connect(box.deleteLater)
         box.open()
+
+
+def _with_suffix(path: Path, export: Export) -> Path:
+    """The end of "run-0.5" is part of a name, but that of "figure.jpg" asks for a format."""
+    if path.suffix.lower() == export.suffix or not export.suffix:
+        return path
+    if (mimetypes.guess_type(path)[0] or "").startswith(("image/", "video/", "application/pdf")):
+        raise InputError(f"{export.title} cannot be a {path.suffix} file. End its name in {export.suffix}.")
+    if (named := path.with_name(path.name + export.suffix)).exists():
+        raise InputError(f"{named} exists. To replace it, give its whole name.")
+    return named
 
 
 def _folder_of(path: Path | None) -> str:

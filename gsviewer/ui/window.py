@@ -17,10 +17,11 @@ from PySide6.QtWidgets import (
 from shiboken6 import isValid
 
 from gsviewer.inspection.inspector import Inspector
+from gsviewer.inspection.observable import Observable
 from gsviewer.inspection.palette import Theme
 from gsviewer.inspection.preferences import recall, remember
 from gsviewer.ui.canvas import Canvas
-from gsviewer.ui.export_dialog import ExportDialog
+from gsviewer.ui.export_dialog import Choice, ExportDialog
 from gsviewer.ui.failure import Failures
 from gsviewer.ui.files import Files
 from gsviewer.ui.idling import Idling
@@ -64,6 +65,7 @@ class Window(QMainWindow):
         # All now, since building one later would be felt as a stall.
         self.panels = {name: panels_of(view, inspector) for name, view in inspector.views.items()}
         self._theme: Theme | None = None
+        self._last_export = Observable(Choice())
         Idling(self, inspector)
         self._lay_out()
 
@@ -105,7 +107,8 @@ class Window(QMainWindow):
     def ask_to_export(self) -> None:
         if self.inspector.stage.scenery:
             self.inspector.playback.playing.set(False)
-            ExportDialog(self, self.inspector, self.panels[self.inspector.view.value.name], self.files).open()
+            panels = self.panels[self.inspector.view.value.name]
+            ExportDialog(self, self.inspector, panels, self.files, self._last_export).open()
 
     def reset_layout(self) -> None:
         self.setWindowState(Qt.WindowState.WindowNoState)
