@@ -1,6 +1,7 @@
 """Background work: lanes, whose results return to the thread that owns them."""
 
 import queue
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import astuple
@@ -12,6 +13,8 @@ from gsviewer.inspection.lane import REPORT_EVERY, Activity, Lane
 
 CANCELLED = "Cancelled."
 """What a job fails with when the user stops it."""
+
+_PATIENCE = 1.0  # seconds that a closed window waits for a worker in silence
 
 
 def as_step(progress: Progress, task: str, done: int, total: int) -> Progress:
@@ -100,5 +103,8 @@ class Jobs:
     def close(self) -> None:
         """Stops, and waits for each thread to notice."""
         self.stop()
+        if self.wake and (late := next((it for it in self._lanes if not it.join(_PATIENCE)), None)):
+            task = f" ({late.activity.task})" if late.activity else ""
+            print(f"gsviewer: waiting for a step to end{task}. Ctrl+C quits now.", file=sys.stderr)
         for lane in self._lanes:
             lane.join()

@@ -43,6 +43,7 @@ class _Job:
     done: Callable[[Any], None]
     failed: Callable[[str], None]
     abandoned: bool = False
+    activity: Activity = Activity("")  # the last that it has reported
 
 
 class Lane:
@@ -105,9 +106,11 @@ class Lane:
             self._stopped, self._waiting = True, None
             self._turn.notify()
 
-    def join(self) -> None:
+    def join(self, seconds: float | None = None) -> bool:
+        """Whether its thread has ended."""
         if self._thread.is_alive():
-            self._thread.join()
+            self._thread.join(seconds)
+        return not self._thread.is_alive()
 
     def _abandon(self, jobs: list[_Job]) -> None:
         for job in jobs:
@@ -138,9 +141,10 @@ class Lane:
             nonlocal reported
             if job.abandoned:
                 raise Cancelled
-            if task and time.monotonic() - reported > REPORT_EVERY:
-                reported = time.monotonic()
-                self._jobs.post(partial(self._report, job, Activity(task, done, total)))
+            # A new task is always reported, since its first step may be a long one.
+            if task and (task != job.activity.task or time.monotonic() - reported > REPORT_EVERY):
+                reported, job.activity = time.monotonic(), Activity(task, done, total)
+                self._jobs.post(partial(self._report, job))
 
         try:
             outcome = partial(job.done, job.work(progress))
@@ -153,9 +157,9 @@ class Lane:
             outcome = partial(job.failed, f"Unexpected {type(error).__name__}: {error}")
         self._jobs.post(partial(self._finish, job, outcome))
 
-    def _report(self, job: _Job, activity: Activity) -> None:
-        if job in self._open:
-            self._show(activity)
+    def _report(self, job: _Job) -> None:
+        if job in self._open and job.activity != self.activity:
+            self._show(job.activity)
 
     def _finish(self, job: _Job, outcome: Callable[[], None]) -> None:
         if job in self._open:

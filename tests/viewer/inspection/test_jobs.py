@@ -2,6 +2,7 @@ import os
 import sys
 import threading
 import weakref
+from types import SimpleNamespace
 
 import numba
 import pytest
@@ -115,3 +116,30 @@ def test_workers_give_way_only_to_a_window(jobs):
         jobs.lane("test").submit(lambda _: os.nice(0), found.append, pytest.fail)
         jobs.wait()
     assert os.nice(0) == found[0] == usual and found[1] > min(usual, 18)
+
+
+def test_a_new_task_is_shown_however_soon_it_follows_the_last(jobs):
+    reported, release = threading.Event(), threading.Event()
+
+    def work(progress):
+        progress("Tracking frames", 0, 2)
+        progress("Forecasting", 0, 3)
+        reported.set()
+        release.wait(5)
+
+    jobs.lane("test").submit(work, pytest.fail, pytest.fail, "Starting")
+    reported.wait()
+    jobs.deliver()
+    release.set()
+    assert (jobs.activity.task, jobs.activity.total) == ("Forecasting", 3)
+
+
+@pytest.mark.parametrize("slow", [False, True])
+def test_a_closed_window_says_what_it_still_waits_for(jobs, monkeypatch, slow):
+    started, told, words = threading.Event(), threading.Event(), []
+    monkeypatch.setattr(sys, "stderr", SimpleNamespace(write=lambda text: (words.append(text), told.set())))
+    jobs.wake = lambda: None
+    jobs.lane("test").submit(lambda _: (started.set(), told.wait(10 * slow)), print, print, "Forecasting")
+    started.wait()
+    jobs.close()
+    assert "(Forecasting)" in words[0] if slow else not words
