@@ -26,6 +26,7 @@ class Arrangement:
     camera: str | None = None  # the name of a dataset camera, which overrides the orbit
     selection: Selection | None = None
     code: tuple[str, ...] = ()  # models that were left out, since loading them would run code
+    missing: tuple[str, ...] = ()  # and those that are not there
 
     @classmethod
     def of(cls, session: Session, view: View) -> "Arrangement":

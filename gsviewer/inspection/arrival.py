@@ -22,14 +22,14 @@ class Arrival:
     notes: tuple[str, ...]
 
 
-def arrive(asked: Arrangement, model: Model, progress: Progress) -> Arrival | SceneMoved:
-    """`model` is the one in use."""
+def arrive(asked: Arrangement, model: Model, progress: Progress, *, lenient: bool) -> Arrival | SceneMoved:
+    """`model` is the one in use. With `lenient`, it stands in for a saved view's that is not there."""
     load_libraries()
     given, arrangement = asked.options, asked
     file, scene = split_source(given.scene)
     if file:
         try:
-            arrangement = read_view(file, scene, given)
+            arrangement = read_view(file, scene, given, lenient=lenient)
         except SceneMoved as moved:
             return moved
     elif isinstance(scene, Demo):
@@ -42,6 +42,10 @@ def arrive(asked: Arrangement, model: Model, progress: Progress) -> Arrival | Sc
     notes = [
         f"The saved view names the model {name}, and never runs code by itself; name that model yourself."
         for name in arrangement.code
+    ]
+    notes += [
+        f"The saved view's model {name} is not there. The model in use is {brought or model.title}."
+        for name in arrangement.missing
     ]
     return Arrival(opened, arrangement, brought, file or opened.path, (*notes, *opened.notes))
 

@@ -96,13 +96,15 @@ class Inspector:
                 failed(str(arrival))
             elif refuse and arrival.arrangement.code and not self.locate:
                 failed(arrival.notes[0])
+            elif self.locate and arrival.arrangement.look and not _asks_for_a_forecast(asked.options):
+                self._show(arrival, None)  # what a saved view cannot have is said in the window
             else:
                 self._show(arrival, refuse)
 
         task = task_of(asked.options.scene)
         session.opening.set(f"{task}…")
         model = session.forecasting.request.value.model
-        self._lane.submit(partial(arrive, asked, model), done, failed, task)
+        self._lane.submit(partial(arrive, asked, model, lenient=bool(self.locate)), done, failed, task)
 
     def _show(self, arrival: Arrival, refuse: Refuse | None) -> None:
         session, opened, arrangement = self.session, arrival.opened, arrival.arrangement
@@ -181,6 +183,10 @@ class Inspector:
             self.playback.seek(self.session.frame.value)
             self.stage.refresh()
             self.view_changed.emit()
+
+
+def _asks_for_a_forecast(options: Options) -> bool:
+    return any(it is not None for it in (options.model, options.at, options.partition, options.view))
 
 
 def shut_renderers_down() -> None:

@@ -1,6 +1,5 @@
 """An `Arrangement` as a `.gsview` file: JSON, with paths relative to the file. Reading one runs no code."""
 
-import glob
 import json
 import os
 from collections.abc import Mapping
@@ -12,6 +11,7 @@ from gsjepa.atomic import atomic_write
 from gsjepa.errors import InputError
 from gsjepa.forecast.routes import checked_partition
 from gsjepa.io.faults import reading
+from gsjepa.io.patterns import matches
 from gsjepa.model.catalogue import bundled_models, names_code
 from gsviewer.inspection.arrangement import Arrangement
 from gsviewer.inspection.choices import Look, Options
@@ -88,11 +88,15 @@ def split_source(source: Any) -> tuple[Path | None, Any]:
     return Path(os.path.realpath(os.path.expanduser(views[0]))), scene  # noqa: PTH111 - as in gsjepa.open
 
 
-def read_view(path: Path, scene: Any, given: Options) -> Arrangement:
-    """A `scene`, and whatever else `given` sets, takes the place of what was saved."""
+def read_view(path: Path, scene: Any, given: Options, *, lenient: bool = False) -> Arrangement:
+    """A `scene`, and whatever else `given` sets, takes the place of what was saved.
+
+    With `lenient`, models that are not there are left out.
+    """
     from gsviewer.inspection.saved_view_schema import checked_view
 
     code: list[str] = []
+    missing: list[str] = []
 
     def decode(value: Any) -> Any:
         match value:
@@ -100,7 +104,11 @@ def read_view(path: Path, scene: Any, given: Options) -> Arrangement:
                 near = Path(os.path.normpath(path.parent / relative))
                 return near if _is_there(near) else Path(str(value.get("absolute", near)))
             case {"$model": name}:
-                return None if (name := decode(name)) is None else str(name)
+                if (name := decode(name)) is None:
+                    return None
+                if not lenient or name in bundled_models() or _is_there(Path(str(name))):
+                    return str(name)
+                missing.append(str(name))
             case {"$code": str(name)}:
                 code.append(name)
             case str() if names_code(value):
@@ -139,11 +147,12 @@ def read_view(path: Path, scene: Any, given: Options) -> Arrangement:
         stored.camera,
         None if elsewhen else stored.selection,
         tuple(name for name in code if name not in map(str, chosen.values())),
+        tuple(missing),
     )
 
 
 def _is_there(path: Path) -> bool:
-    return os.path.exists(path) or bool(glob.glob(str(path)))  # noqa: PTH110, PTH207 - neither raises
+    return os.path.exists(path) or bool(matches(path))  # noqa: PTH110 - it never raises
 
 
 def _scene(stored: Any) -> Any:

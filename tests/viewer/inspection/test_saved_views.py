@@ -54,6 +54,13 @@ def test_a_view_that_moves_alone_still_finds_what_lay_outside_its_folder(inspect
     assert (options.scene, options.model) == (folder, str(checkpoint))
 
 
+def test_a_pattern_is_found_in_a_folder_with_brackets(inspect, folder, tmp_path):
+    (take := tmp_path / "take [2]").mkdir()
+    shutil.move(folder, take)
+    path = edited(take / "one.gsview", scene={"$path": "frames/*.ply"})
+    assert inspect(path, None).session.length == 12
+
+
 def test_version_1_opens(inspect, folder):
     session = (inspector := inspect(shutil.copy(VERSION_1, folder.parent), None)).session
     request, look = session.forecasting.request.value, session.look.value

@@ -1,6 +1,7 @@
 import gc
 import io
 import logging
+import shutil
 import sys
 import time
 import weakref
@@ -24,7 +25,11 @@ from PySide6.QtWidgets import (
 import gsviewer
 from gsjepa import InputError
 from gsjepa.atomic import atomic_write
+from gsjepa.model.catalogue import checkpoint_path
+from gsjepa.progress import silent
 from gsviewer.inspection.choices import Options
+from gsviewer.inspection.exporting.files import view_export
+from gsviewer.inspection.headless import settled
 from gsviewer.inspection.views import VIEWS
 from gsviewer.inspection.views.offers import Export
 from gsviewer.ui.export_dialog import ExportDialog
@@ -80,6 +85,52 @@ def test_the_window_exports_and_is_left_as_it_was(opened, folder, tmp_path, answ
     assert len(coloured) > image.width() / 2  # the curves span it, though the plots are folded away
 
 
+def test_a_name_chooses_its_format_or_is_refused_and_the_choice_is_kept(opened, folder, tmp_path, answer):
+    window, out = opened(folder, at=3, partition=(2, 2)), tmp_path / "out"
+    out.mkdir()
+    for name, remedy in (("turn2.mp4", "or Turntable"), ("figure.JPG", "End its name in .png")):
+        export(window, "Picture", "PNG", (200, 100))
+        answer(window, out / name)
+        assert remedy in window.notice.text.text() and not list(out.iterdir())
+    export(window, "of the route", "MP4", (200, 100))
+    answer(window, out / "route.gif")
+    with Image.open(out / "route.gif") as movie:
+        assert (movie.format, movie.size, movie.n_frames) == ("GIF", (200, 100), 3)
+    window.ask_to_export()
+    (dialog,) = [it for it in window.findChildren(ExportDialog) if it.isVisible()]
+    shown = dialog.choices.currentItem().text(), dialog.format.currentText(), dialog.sides[0].value()
+    assert shown == ("Playback of the route", "GIF", 200)
+
+
+@pytest.mark.parametrize(
+    ("role", "broken", "view", "model"),
+    [
+        ("model", False, "paths", "default"),
+        ("against", False, "paths", "static"),
+        ("model", True, "scene", ""),
+    ],
+)
+def test_a_saved_view_opens_without_its_model_only_in_a_window(
+    opened, folder, tmp_path, role, broken, view, model
+):
+    checkpoint, path = tmp_path / "mine.safetensors", tmp_path / "one.gsview"
+    shutil.copy(checkpoint_path("default"), checkpoint)
+    with settled(Options(folder, **{"model": "static", role: checkpoint}), silent) as inspector:
+        view_export(inspector).write(path, silent)
+    checkpoint.unlink()
+    if broken:
+        checkpoint.write_text("cut short")
+    with pytest.raises(InputError, match=r"mine\.safetensors"), settled(Options(path), silent):
+        pass
+    window = opened(path, None)
+    notice, outcome = (
+        window.inspector.session.notice.value,
+        window.inspector.session.forecasting.outcome.value,
+    )
+    assert window.inspector.view.value.name == view and "mine.safetensors" in notice.text
+    assert broken or (outcome.comparison and outcome.request.model.name == model and model in notice.text)
+
+
 def test_a_saved_view_whose_scene_has_moved_asks_for_it(opened, folder, tmp_path, qtbot, settle, answer):
     window = opened(folder, at=2, partition=(1, 1))
     qtbot.keyClick(window.canvas, Qt.Key.Key_S, CONTROL)
@@ -90,7 +141,8 @@ def test_a_saved_view_whose_scene_has_moved_asks_for_it(opened, folder, tmp_path
     settle(window)
     box = window.findChild(QMessageBox)
     assert str(folder) in box.text()
-    next(button for button in box.buttons() if "older" in button.text()).click()
+    assert "older" in box.defaultButton().text()
+    qtbot.keyClick(box, Qt.Key.Key_Return)
     answer(window, new)
     assert window.windowTitle() == "<b>new - gsviewer" and window.inspector.session.frame.value == 4
 
@@ -105,7 +157,7 @@ def test_quitting_asks_before_it_discards_a_file_that_is_being_written(opened, b
     window = opened(bodies()[0])
     window.files.write(Export("Movie", ".mp4", endless), tmp_path / "out" / "film.mp4")
     qtbot.keyClick(window.canvas, Qt.Key.Key_Q, CONTROL)
-    assert window.isVisible()
+    assert window.isVisible() and "Cancel" in window.findChild(QMessageBox).defaultButton().text()
     next(it for it in window.findChild(QMessageBox).buttons() if "Quit" in it.text()).click()
     assert not window.isVisible() and not list(tmp_path.glob("out/*"))
 
