@@ -95,7 +95,8 @@ def start_up():
     lines += [f"gsviewer {name}" for name in ("", *(it.__name__ for it in SUBCOMMANDS))]
     seconds, slowest = max((run("-m", *line.split(), "--help")[1], line) for line in lines)
     print(f"The slowest of {len(lines)} --help: {seconds:.2f} s ({slowest})")
-    print(f"A Python that only imports torch: {cell(*run('-c', 'import torch')[1:])}\n", flush=True)
+    _, median, _ = sorted(run("-c", "import torch")[1:] for _ in range(3))
+    print(f"A Python that only imports torch: {cell(*median)}\n", flush=True)
 
 
 def main():
