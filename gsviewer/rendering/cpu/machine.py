@@ -25,7 +25,7 @@ _HERE = Path(__file__).parent
 _SOURCES = [*_HERE.glob("[!.]*.py"), _HERE.parent / "cloud.py", _HERE.parent / "strokes.py"]
 
 kernel = cached_kernels(_SOURCES, **_OPTIONS)
-inlined: Callable[..., Any] = numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
+inlined: Callable[..., Any] = numba.njit(forceinline=True, **_OPTIONS | {"no_cpython_wrapper": True})
 instruction: Callable[..., Any] = intrinsic
 
 INT32 = ir.IntType(32)
