@@ -25,7 +25,8 @@ _HERE = Path(__file__).parent
 _SOURCES = [*_HERE.glob("[!.]*.py"), _HERE.parent / "cloud.py", _HERE.parent / "strokes.py"]
 
 kernel = cached_kernels(_SOURCES, **_OPTIONS)
-inlined: Callable[..., Any] = numba.njit(forceinline=True, **_OPTIONS | {"no_cpython_wrapper": True})
+_njit: Any = numba.njit  # its stubs leave out most options
+inlined: Callable[..., Any] = _njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
 instruction: Callable[..., Any] = intrinsic
 
 INT32 = ir.IntType(32)
