@@ -21,6 +21,7 @@ from gsviewer.inspection.inspector import Inspector
 from gsviewer.inspection.views.offers import Export
 from gsviewer.ui.plots import Plot
 from gsviewer.ui.styling import APPLICATION
+from gsviewer.ui.views.figure import Figure
 from gsviewer.ui.views.panels import Panels
 from gsviewer.ui.workspace import panels_of
 
@@ -51,6 +52,7 @@ def _ask_for_figures(plot: Plot) -> None:
     if "pyqtgraph" not in sys.modules:
         jobs.lane("plot").send(lambda: import_module("pyqtgraph"))
     plot.showEvent(QShowEvent())
+    jobs.when_idle(lambda: plot.showEvent(QShowEvent()))  # what it asked for may have changed its subject
     for _ in range(2):  # the first drawing may start the work whose results the second shows
         jobs.when_idle(plot.redraw)
 
@@ -89,9 +91,11 @@ def _on_its_own(plot: Plot) -> Iterator[Any]:
     """Its pyqtgraph widget, titled, at the file's size. Qt lays out only what is shown, if unseen."""
     view, pages = plot.widget, plot.layout()
     assert isinstance(pages, QStackedLayout)
-    view.setParent(None)
-    view.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
+    view.resize(_SIZE)
     try:
+        _draw(plot, on_paper=True)
+        view.setParent(None)
+        view.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
         view.getPlotItem().setTitle(escape(plot.title), color=plot.inspector.session.look.value.theme.text)
         view.resize(_SIZE)
         view.show()
@@ -106,6 +110,13 @@ def _on_its_own(plot: Plot) -> Iterator[Any]:
         view.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen, False)
         pages.addWidget(view)
         pages.setCurrentWidget(view)
+        _draw(plot, on_paper=False)
+
+
+def _draw(plot: Plot, *, on_paper: bool) -> None:
+    if isinstance(plot, Figure):
+        plot.on_paper = on_paper
+        plot.redraw()
 
 
 def _check_drawn(plot: Plot) -> None:

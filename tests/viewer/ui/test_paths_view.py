@@ -1,5 +1,6 @@
 import os
 import threading
+from xml.etree import ElementTree
 
 import numpy as np
 import psutil
@@ -11,9 +12,11 @@ from scipy.spatial.transform import Rotation
 
 import gsjepa
 from gsjepa.model.catalogue import checkpoint_path
+from gsjepa.progress import silent
 from gsviewer.inspection.palette import ramp
 from gsviewer.inspection.tables import number
 from gsviewer.inspection.views.paths.sweeps import ROUTES, SEQUENCE
+from gsviewer.ui.plot_files import plot_exports
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -121,6 +124,53 @@ def test_the_route_is_edited_on_the_timeline_and_by_presets(opened, bodies, qtbo
         assert route() == expected and box.currentText() == "+".join(map(str, expected))
 
 
+@pytest.mark.parametrize("bad", ["3,5,0", "two", " "])
+def test_a_bad_route_gives_way_to_the_real_one_and_can_be_retyped(opened, bodies, qtbot, settle, bad):
+    window = opened(bodies(), at=3, partition=(2, 2))
+    (box := window.panels["paths"].controls.route).setFocus()
+    box.lineEdit().selectAll()
+    for text, shown, refused in ((bad, "2+2", True), ("1, 2", "1+2", False)):
+        qtbot.keyClicks(window.focusWidget(), text)
+        qtbot.keyClick(window.focusWidget(), Qt.Key.Key_Return)
+        settle(window)
+        assert box.currentText() == shown and box.hasFocus() == window.notice.isVisible() == refused
+    assert window.inspector.view.value.comparison.partition == (1, 2)
+    box.setFocus()
+    qtbot.keyClicks(box, "x")
+    window.canvas.setFocus()
+    assert box.currentText() == "1+2" and window.canvas.hasFocus()
+
+
+@pytest.mark.parametrize(
+    ("view", "title", "words"),
+    [
+        ("paths", "Error against horizon", {"frames ahead", "mean centre error (scene units)"}),
+        ("paths", "Latent disagreement", {"frames ahead", "latent distance between the routes"}),
+        ("paths", "Routes by group", {"route", "group", "SE(3) disagreement"}),
+        ("paths", "Along the sequence", {"SE(3) disagreement"}),
+        ("correspondence", "Dustbin mass", {"dustbin mass", "Gaussians of both states"}),
+        ("correspondence", "Plan matrix", {"source group (Before, frame 7)", "2", "mass per Gaussian"}),
+    ],
+)
+def test_an_exported_plot_names_its_quantities(opened, bodies, settle, tmp_path, view, title, words):
+    window = opened(bodies(labelled=False), "default", view=view, at=7, partition=(1, 2))
+    export = next(it for it in plot_exports(window.panels[view]) if it.title == title)
+    export.prepare()
+    settle(window)
+    export.write(tmp_path / "plot.svg", silent)
+    texts = {it.text.strip() for it in ElementTree.parse(tmp_path / "plot.svg").iterfind(".//{*}text")}
+    assert words <= texts and not any("click" in text.lower() for text in texts)
+
+
+def test_the_colour_bar_is_labelled_at_its_ends(opened, bodies, faulty, plot):
+    heat = plot(opened(bodies(), faulty, at=3, partition=(1, 1)), 0)
+    axis, picture = heat.widget.getPlotItem().layout.itemAt(2, 3).axis, QPicture()
+    with QPainter(picture) as painter:
+        *_, labels = axis.generateDrawSpecs(painter)
+    heights = {text: box.center().y() for box, _, text in labels}
+    assert heights == pytest.approx({"0": axis.height(), number(twist_length(1)): 0}, abs=1.5)
+
+
 def test_a_run_is_followed_as_it_is_written(opened, bodies, tmp_path, qtbot, settle):
     from gsjepa.model.checkpoint import load_network, save_network
     from gsjepa.training.run_folder import RunFolder
@@ -160,6 +210,7 @@ def test_fine_tuning_sees_only_the_context_and_stops(opened, bodies, qtbot, sett
     assert view.session.forecasting.outcome.value.request.model.run == view.training.folder is not None
     for at, unfair in ((3, False), (2, True)):
         view.session.forecasting.request.update(at=at)
+        settle(window)
         assert ("no fair test" in view.summary()) == unfair
 
 
@@ -214,7 +265,8 @@ def painted_labels(axis):
 def test_the_heat_maps_scale_states_both_of_its_ends(opened, bodies, faulty, plot, qtbot, top):
     window = opened(bodies(), faulty, at=3, partition=(1, 1))
     heat = plot(window, 0)
-    heat._show_scale(heat.widget.getPlotItem(), top, window.inspector.session.look.value.theme)
+    theme = window.inspector.session.look.value.theme
+    heat.show_scale(heat.widget.getPlotItem(), [(0, "0"), (1, number(top))], "", theme)
     qtbot.waitUntil(lambda: painted_labels(heat._bar.axis) == ["0", number(top)], timeout=2000)
 
 

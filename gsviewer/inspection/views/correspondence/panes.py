@@ -134,7 +134,7 @@ def _legends(depiction: Depiction, mixed: bool) -> tuple[Legend, ...]:
     note = f"{len(edges):,} drawn, {left_out:,} left out" if left_out else f"all {len(edges):,} drawn"
     legends = [Legend("Edges", note=note, marks=tuple((it.name, it.colour(theme), it.shape) for it in signs))]
     if depiction.close:
-        return (*legends, Legend("Outlines", note="the other state's Gaussians; Esc goes back"))
+        return (*legends, Legend("Faint outlines", note="the other state's Gaussians; Esc goes back"))
     if depiction.dustbin:
         return tuple(legends)
     unmarked = len(depiction.marked) < len(depiction.events)

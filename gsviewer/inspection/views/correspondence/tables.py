@@ -8,6 +8,7 @@ from gsviewer.inspection.views.correspondence.focus import Focus
 from gsviewer.inspection.views.correspondence.listing import rows_text
 from gsviewer.inspection.views.correspondence.signs import KINDS
 
+DUSTBIN_TOTALS = "Dustbin by group"
 F1 = Column("F1", "Against the true events of this kind; one counts only if all its rows are right.")
 LINEAGE_MASS = "Lineage mass is the share of the matched mass on true edges (eq. 73); 1 is perfect."
 
@@ -69,7 +70,7 @@ def dustbin_table(findings: Findings) -> Table:
         Column("Lost", "The mass that the first state sends to the dustbin.", bar=True),
         Column("Gained", "The mass that the second state takes from the dustbin.", bar=True),
     )
-    return Table("Dustbin by group", columns, rows)
+    return Table(DUSTBIN_TOTALS, columns, rows)
 
 
 def headline(findings: Findings, focus: Focus) -> str:

@@ -20,6 +20,7 @@ _UNEVENTFUL = (1.0, 0.85)
 UNMATCHED = 0.01  # the least dustbin mass that is coloured
 _GHOST = 0.24  # the weight of the nearest neighbours in a close-up
 _NEIGHBOURS = 24
+_SHADES = ((1, 0), (0.55, 0), (0.4, 0.6))  # of siblings in turn: the share of their colour, and of white
 
 
 def kind_colours(theme: Theme) -> Floats:
@@ -44,6 +45,21 @@ def tints(depiction: Depiction, body: Body, *, by_state: bool) -> Floats:
         colours[np.flatnonzero(findings.flagged(focus.rows)[body.rows])] = rgb(theme.text)
         if focus.event is not None:
             colours[np.flatnonzero(events == focus.event)] = kind_colours(theme)[findings.kinds[focus.event]]
+        if focus.close:
+            for row, shade in zip(focus.rows, sibling_shades(depiction, focus), strict=True):
+                colours[body.rows == row] = shade
+    return colours
+
+
+def sibling_shades(depiction: Depiction, focus: Focus) -> Floats:
+    """(N, 3) for the rows of a close-up. Those of one state overlap, and would look like one body."""
+    findings, theme = depiction.findings, depiction.look.theme
+    colours = np.full((len(focus.rows), 3), rgb(theme.text), np.float32)
+    if focus.event is not None:
+        for side in (0, 1):
+            kin = (findings.event_of[focus.rows] == focus.event) & ((focus.rows >= findings.offset) == side)
+            shades = np.resize(_SHADES, (kin.sum(), 2))
+            colours[kin] = shades[:, :1] * kind_colours(theme)[findings.kinds[focus.event]] + shades[:, 1:]
     return colours
 
 

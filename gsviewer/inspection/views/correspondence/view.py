@@ -127,7 +127,8 @@ class CorrespondenceView(View):
     def tables(self) -> tuple[Table, ...]:
         if not (findings := self.findings):
             return ()
-        whole = (tables.event_table(findings), tables.mass_table(findings), tables.dustbin_table(findings))
+        by_group = (tables.dustbin_table(findings),) if findings.grouped else ()
+        whole = (tables.event_table(findings), tables.mass_table(findings), *by_group)
         focus = self.selecting.focus.value
         return (*whole, tables.flow_table(findings, focus)) if focus else whole
 
@@ -155,7 +156,7 @@ class CorrespondenceView(View):
         return offers.commands(self)
 
     def exports(self) -> tuple[Export, ...]:
-        return offers.exports(self.findings) if self.findings else ()
+        return offers.exports(self, self.findings) if self.findings else ()
 
     def state(self) -> dict[str, Any]:
         return saving.saved(self)

@@ -22,6 +22,7 @@ _BASELINE_DASHES = {"static": (1, 2), "constant_velocity": (), "constant_acceler
 _SECOND = (3, 2)
 _THIN = 1.2
 _HORIZON = "frames ahead"
+DISAGREEMENT = "SE(3) disagreement"
 _MOST_COLUMNS = 40
 _OF_ONE_GROUP = {"scene": "Scene", "groups": "Group {}", "gaussians": "Gaussians of {}"}
 
@@ -42,6 +43,7 @@ class Chart:
     empty: str = ""  # why there are none, and what to do about it
     logarithmic: bool = True
     state: str = ""  # of a chart that is still being filled in
+    up: str = ""  # what its y is
 
     def table(self, title: str) -> Table:
         columns = (Column(name, "") for name in (self.across, *(curve.name for curve in self.curves)))
@@ -97,7 +99,7 @@ def error_chart(contenders: Sequence[Contender], group: int | None, theme: Theme
             (step.horizon, float(step.group_fde[route][place])) for step in steps if step.group_fde
         )
         curves.append(Curve(f"Group {group}, {route}", points, group_colour(group), _SECOND))
-    return Chart(_HORIZON, tuple(curves))
+    return Chart(_HORIZON, tuple(curves), up="mean centre error (scene units)")
 
 
 def latent_chart(contenders: Sequence[Contender], group: int | None, theme: Theme) -> Chart:
@@ -114,7 +116,7 @@ def latent_chart(contenders: Sequence[Contender], group: int | None, theme: Them
                 curves.append(Curve(name, points[1:], colour, () if it is contenders[0] else _SECOND))
     if not any(curve.points for curve in curves):
         return Chart(_HORIZON, empty="A route of one step is the direct route. Add a cut on the timeline.")
-    return Chart(_HORIZON, tuple(curves))
+    return Chart(_HORIZON, tuple(curves), up="latent distance between the routes")
 
 
 def sequence_chart(samples: "Sequence[Sample]", group: int | None, theme: Theme) -> Chart:
@@ -123,7 +125,7 @@ def sequence_chart(samples: "Sequence[Sample]", group: int | None, theme: Theme)
         points := tuple((it.at, it.by_group[group]) for it in samples if group in it.by_group)
     ):
         curves.append(Curve(f"Group {group}", points, group_colour(group), _SECOND, width=1))
-    return Chart("context frame", tuple(curves), logarithmic=False)
+    return Chart("context frame", tuple(curves), logarithmic=False, up=DISAGREEMENT)
 
 
 def training_chart(records: Sequence[dict[str, Any]], theme: Theme) -> Chart:
@@ -135,7 +137,7 @@ def training_chart(records: Sequence[dict[str, Any]], theme: Theme) -> Chart:
     steady = curve(BASELINES["constant_velocity"][0], "constant_velocity", theme.faint, width=_THIN)
     losses = tuple((it["step"], it["loss"]["total"]) for it in records if "total" in it.get("loss", ()))
     curves = (*routes, steady, Curve("Training loss", losses, theme.text, _SECOND, width=_THIN))
-    return Chart("step", tuple(curve for curve in curves if curve.points))
+    return Chart("step", tuple(curve for curve in curves if curve.points), up="validation error, and loss")
 
 
 def heat_map(routes: Sequence[Partition], samples: "Sequence[Sample]") -> HeatMap:

@@ -40,7 +40,6 @@ class Training:
         self._process: subprocess.Popen[bytes] | None = None
         self._own: Path | None = None  # the folder of the run that was started here
         self._starting = self._adopted = False
-        self._lessons: dict[Path | None, int] = {}  # the last frame that each such run on this scene saw
         self._read: object = None  # what the records were read from
 
     @property
@@ -62,14 +61,6 @@ class Training:
     def watching(self) -> bool:
         request = self._session.forecasting.request.value
         return self.running or any(model and model.path for model in (request.model, request.rival))
-
-    def caution(self) -> str:
-        """A model that has learnt from frames after the context is not forecasting them."""
-        request = self._session.forecasting.request.value
-        for model in (request.model, request.rival):
-            if model and (until := self._lessons.get(model.run, 0)) > request.at:
-                return f" Fine-tuning used frames up to {until}, so this is no fair test."
-        return ""
 
     def obstacle(self) -> str:
         """Why no run can start, and what to do about it; empty if one can."""
@@ -93,7 +84,6 @@ class Training:
         name = "".join(letter if letter.isalnum() else "-" for letter in opened.scene.name[:40]).strip("-")
         self._own = settings_folder() / "runs" / f"{name or 'scene'}-{time.strftime('%Y%m%d-%H%M%S')}"
         self._starting, self._adopted, self.records = True, False, []
-        self._lessons[self._own] = request.at
         work = partial(_command, opened, request, self._own)
         self._lane.submit(work, self._launch, self._refuse, "Preparing to fine-tune")
         self.changed.emit()
@@ -106,11 +96,6 @@ class Training:
             self._lane.cancel()
         self._starting, self.stopping = False, self._process is not None
         self.changed.emit()
-
-    def forget(self) -> None:
-        """For a new scene."""
-        self._lessons = {}
-        self.stop()
 
     def close(self) -> None:
         if self._process:

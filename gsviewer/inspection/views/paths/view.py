@@ -16,6 +16,7 @@ from gsviewer.inspection.views.offers import Command, Demo
 from gsviewer.inspection.views.paths.contents import Contents
 from gsviewer.inspection.views.paths.demos import DEMOS
 from gsviewer.inspection.views.paths.display import LAYOUTS, SIDE, Contender, Display, contenders
+from gsviewer.inspection.views.paths.lessons import Lessons
 from gsviewer.inspection.views.paths.measures import DISAGREEMENT, MEASURES
 from gsviewer.inspection.views.paths.panes import forecast_panes, waiting_panes
 from gsviewer.inspection.views.paths.sweeps import SEQUENCE, Sweeps
@@ -44,6 +45,7 @@ class PathsView(View):
         self.display = Observable(Display())
         self.sweeps = Sweeps(session)
         self.training = Training(session)
+        self._lessons = Lessons(session, self.changed.emit)
         self._held: dict[str, float] = {}
         self._shown = False
         self._demos_model: Model | None = None  # it goes when its demo does
@@ -67,7 +69,8 @@ class PathsView(View):
         if options.model is None and forecasting.request.value.model is self._demos_model:
             forecasting.choose_model(next(iter(forecasting.models.values())).source)
         self._demos_model = forecasting.request.value.model if isinstance(options.scene, Demo) else None
-        self.training.forget()
+        self.training.stop()
+        self._lessons.forget()
         self.sweeps.forget()
         self._held = {}
         self.display.set(Display(options.layout or SIDE, options.magnify, plots=self.display.value.plots))
@@ -126,7 +129,9 @@ class PathsView(View):
             words = contest((first.name, last.name), (first.step, last.step))
         else:
             words = verdict(first.step, first.routes, "The model" if first is last else "The saved forecast")
-        return words + self.training.caution()
+        outcome = self.session.forecasting.outcome.value
+        assert outcome
+        return self._lessons.caution(outcome.request) + words  # first, since a figure's heading is cut short
 
     def problem(self) -> str:
         outcome = self.session.forecasting.outcome.value
@@ -207,6 +212,8 @@ class PathsView(View):
     def _show_outcome(self) -> None:
         if not self._shown:
             return
+        if outcome := self.session.forecasting.outcome.value:
+            self._lessons.look_up(outcome.request)
         # A new checkpoint or model leaves the playhead where the user put it.
         if (comparison := self.comparison) and (
             route := (comparison.at, comparison.partition)

@@ -13,9 +13,9 @@ from gsviewer.inspection.tables import Table
 from gsviewer.inspection.views.correspondence import tables
 from gsviewer.inspection.views.correspondence.findings import BINS
 from gsviewer.inspection.views.correspondence.view import CorrespondenceView
-from gsviewer.ui.plots import Plot
 from gsviewer.ui.styling import label
 from gsviewer.ui.table import TablePanel
+from gsviewer.ui.views.figure import Figure
 
 
 class DustbinPanel(QWidget):
@@ -41,7 +41,7 @@ class DustbinPanel(QWidget):
             self.totals.show_table(tables.dustbin_table(findings) if findings else Table(""))
 
 
-class Histogram(Plot):
+class Histogram(Figure):
     def __init__(self, view: CorrespondenceView, inspector: Inspector) -> None:
         meaning = (
             "How many Gaussians of both states have this much dustbin mass: 0 is matched, 1 is born or dead."
@@ -78,7 +78,9 @@ class Histogram(Plot):
         item.addItem(self._region)
         self._show_region()
         powers = range(0, int(heights.max()) + 1, 1 + int(heights.max() > 3.5))
-        item.getAxis("left").setTicks([[(np.log10(3 * 10**power), f"{10**power:,}") for power in powers]])
+        counts = [(np.log10(3 * 10**power), f"{10**power:,}") for power in powers]
+        self.label_upright(item.getAxis("left"), counts, "Gaussians of both states", theme)
+        self.name_axis(item.getAxis("bottom"), "dustbin mass", theme)
         item.getAxis("bottom").setTicks([[(0, "0"), (0.5, "0.5"), (1, "1")]])
         item.setRange(xRange=(-0.02, 1.02), yRange=(0, max(heights.max(), 1) + 0.3), padding=0)
         return ""

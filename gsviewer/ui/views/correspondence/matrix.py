@@ -15,12 +15,13 @@ from gsviewer.inspection.tables import Table, number
 from gsviewer.inspection.views.correspondence.matrix import Matrix, Ranking, Window
 from gsviewer.inspection.views.correspondence.view import CorrespondenceView
 from gsviewer.ui.controls import button
-from gsviewer.ui.plots import Plot
 from gsviewer.ui.styling import label
+from gsviewer.ui.views.figure import Figure, Ticks
 
 _MEANING = (
     "Mass from the first state (down) to the second (across), ordered by group. Purple is little, yellow all."
 )
+_SHARES = (0, 0.1, 0.25, 0.5, 1)  # on the colour bar, which goes by their roots
 _NAMED = 12  # the most groups that are numbered along an axis
 
 
@@ -39,7 +40,7 @@ class MatrixPanel(QWidget):
         column.addWidget(self.plot, 1)
 
 
-class MatrixPlot(Plot):
+class MatrixPlot(Figure):
     def __init__(self, view: CorrespondenceView, inspector: Inspector) -> None:
         super().__init__(inspector, "Plan matrix", _MEANING)
         self.matrix: Matrix | None = None
@@ -53,7 +54,8 @@ class MatrixPlot(Plot):
         view.selecting.focus.changed.connect(self._follow_selection)
 
     def showEvent(self, event: QEvent) -> None:
-        self._update(wanted=True)  # an export asks this way too, while it is hidden
+        self._view.pursuit.find_groups()  # an export asks this way too, while it is hidden
+        self._update(wanted=True)
 
     def table(self) -> Table:
         return self.matrix.table() if self.matrix else Table(self.title)
@@ -80,12 +82,14 @@ class MatrixPlot(Plot):
                 image.setRect(left, top, wide, tall)
                 item.addItem(image)
         for side, (along, other) in enumerate(((height, width), (width, height))):
-            _name_groups(item, side, matrix.groups(side), along, other)
+            self._label(item, side, _show_groups(item, side, matrix.groups(side), along, other), theme)
             if focus := self._view.selecting.focus.value:
                 shade, chosen = QColor(DARK.text), matrix.cells_of(side, focus.rows)
                 shade.setAlphaF(0.22)
                 if len(chosen) < along:
                     _bars(item, side, chosen, chosen + 1, (0, _edge(other)), [shade] * len(chosen))
+        scale = [(math.sqrt(share), f"{share:g}") for share in _SHARES if self.on_paper]
+        self.show_scale(item, scale, "mass per Gaussian", theme)
         item.invertY(True)
         item.setRange(
             xRange=(-0.04 * width, _edge(width) * 1.02), yRange=(0, _edge(height) + 0.04 * height), padding=0
@@ -114,6 +118,20 @@ class MatrixPlot(Plot):
         elif len(rows):
             self._view.selecting.many(rows, "Cell")
             self._open([*self._path, matrix.opened(*cell)])
+
+    def _label(self, item: Any, side: int, groups: Ticks, theme: Theme) -> None:
+        assert self.matrix
+        cells, state = self.matrix.mass.shape[side] - 1, self.matrix.ranking.findings.pair[side]
+        ticks = [*groups, (_edge(cells) - _bin(cells) / 2, "dustbin" if self.on_paper else "bin")]
+        which = ", ".join(filter(None, (state.title, state.detail)))
+        name = f"{('source', 'target')[side]} {'group' if groups else 'Gaussians'} ({which})"
+        axis = item.getAxis("bottom" if side else "left")
+        axis.setStyle(tickLength=0)
+        if side:
+            axis.setTicks([ticks])
+            self.name_axis(axis, name, theme)
+        else:
+            self.label_upright(axis, ticks, name, theme)
 
     def _cell(self, x: float, y: float) -> tuple[int, int] | None:
         assert self.matrix
@@ -157,8 +175,8 @@ class MatrixPlot(Plot):
         self.refresh()
 
 
-def _name_groups(item: Any, side: int, groups: Any, along: int, other: int) -> None:
-    """Their colours and labels beside an axis. A cell of several is grey, and labelled with the first."""
+def _show_groups(item: Any, side: int, groups: Any, along: int, other: int) -> Ticks:
+    """Draws their colours, and gives their labels. A cell of several is grey, and named after the first."""
     first, last = groups
     starts = np.flatnonzero(np.diff(first, prepend=-2))
     ends = np.append(starts[1:], along)[: len(starts)]
@@ -167,9 +185,7 @@ def _name_groups(item: Any, side: int, groups: Any, along: int, other: int) -> N
     _bars(item, side, starts, ends, (start, start + 0.023 * other), brushes)
     ticks = [((a + b) / 2, str(first[a])) for a, b in zip(starts, ends, strict=True) if first[a] >= 0]
     stride = 1 if len(ticks) <= _NAMED else math.ceil(2 * len(ticks) / _NAMED)
-    axis = item.getAxis("bottom" if side else "left")
-    axis.setTicks([[*ticks[: len(ticks) - stride // 2 : stride], (_edge(along) - _bin(along) / 2, "bin")]])
-    axis.setStyle(tickLength=0)
+    return ticks[: len(ticks) - stride // 2 : stride]
 
 
 def _bars(item: Any, side: int, starts: Any, ends: Any, across: tuple[float, float], brushes: Any) -> None:

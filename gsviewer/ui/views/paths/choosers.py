@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QSignalBlocker
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QComboBox, QFileDialog, QHBoxLayout, QSpinBox, QWidget
 
 from gsjepa.forecast.route_sets import HELD_OUT, TRAINED, evenly
@@ -18,6 +19,24 @@ from gsviewer.ui.views.paths.switches import DisplaySwitches
 # Entries that are no model's name: no path holds a null.
 _NONE, _FILE, _RUN = "", "\0file", "\0run"
 _WIDEST = 30  # characters
+
+
+class RouteBox(QComboBox):
+    def __init__(self) -> None:
+        super().__init__(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
+        self._refused = False
+
+    def refuse(self) -> None:
+        """Stays ready for another try."""
+        self._refused = True
+        if self.hasFocus() and (editor := self.lineEdit()):
+            editor.selectAll()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        self._refused = False
+        super().keyPressEvent(event)
+        if self._refused:
+            event.accept()  # or the window would hand the keys back to the viewports
 
 
 class ForecastChoosers(QWidget):
@@ -37,7 +56,7 @@ class ForecastChoosers(QWidget):
         self.context.setMinimumWidth(54)
         self.context.setToolTip(tooltip("The last frame that the model sees."))
         self.context.valueChanged.connect(lambda at: forecasting.request.update(at=at))
-        self.route = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
+        self.route = RouteBox()
         self.route.setAccessibleName("Route")
         self.route.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.route.setMinimumContentsLength(7)
@@ -86,7 +105,6 @@ class ForecastChoosers(QWidget):
 
     def _choose_preset(self, index: int) -> None:
         self._choose_route(self.route.itemData(index))
-        self._show_route()
 
     def _choose_route(self, text: str) -> None:
         if self.route.findText(text) >= 0:  # the title of a preset that is being chosen
@@ -95,8 +113,10 @@ class ForecastChoosers(QWidget):
         if notice.value and notice.value.text == self._route_problem:
             notice.set(None)
         self._route_problem = self._forecasting.choose_route(text)
+        self._show_route()
         if self._route_problem:
             self._session.complain(self._route_problem)
+            self.route.refuse()
 
     def _show_request(self) -> None:
         request = self._forecasting.request.value

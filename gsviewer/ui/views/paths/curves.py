@@ -12,6 +12,7 @@ from gsviewer.inspection.palette import Theme
 from gsviewer.inspection.tables import Table, number
 from gsviewer.inspection.views.paths.charts import Chart
 from gsviewer.ui.plots import Plot, discard
+from gsviewer.ui.views.figure import Figure
 
 _DECADES = 4  # on show; an exact baseline would otherwise flatten the rest
 _MOST_MARKERS = 24
@@ -19,7 +20,7 @@ _MOST_JOINED = 100  # points; Qt is very slow to smooth one long, wide line
 _LEGEND_ROW, _LEGEND_ROWS = 17, 8
 
 
-class CurvePlot(Plot):
+class CurvePlot(Figure):
     def __init__(self, inspector: Inspector, title: str, meaning: str) -> None:
         super().__init__(inspector, title, meaning)
         self.shown = Chart("")
@@ -92,7 +93,7 @@ class CurvePlot(Plot):
             if len(chart.curves) > 1:
                 self._legend.addItem(line, _escaped(curve.name))
         self._legend.setFixedHeight(_LEGEND_ROW * min(len(chart.curves) + 1, _LEGEND_ROWS))
-        if (marker := self.marker()) is not None:
+        if not self.on_paper and (marker := self.marker()) is not None:
             item.addItem(pyqtgraph.InfiniteLine(marker, pen=self.pen(theme.faint, 1, (2, 3))))
         low, high = (math.log10(floor) - 0.1, math.log10(top) + 0.1) if logarithmic else (0, 1.15 * top or 1)
         first, last = points[:, 0].min(), points[:, 0].max()
@@ -101,7 +102,8 @@ class CurvePlot(Plot):
             yRange=(low, high),
             padding=0.05,
         )
-        item.getAxis("left").setTicks([_log_ticks(low, high) if logarithmic else _ticks(0, high, 3)])
+        heights = _log_ticks(low, high) if logarithmic else _ticks(0, high, 3)
+        self.label_upright(item.getAxis("left"), heights, chart.up, theme)
         item.getAxis("bottom").setTicks(
             [[(x, f"{x:,.0f}") for x, _ in _ticks(first, last, 8) if x == round(x)]]
         )

@@ -13,26 +13,24 @@ from PySide6.QtWidgets import QGraphicsRectItem
 from gsjepa.forecast.routes import format_partition
 from gsviewer.inspection.choices import Selection
 from gsviewer.inspection.inspector import Inspector
-from gsviewer.inspection.palette import Theme, group_colour, ramp, rgb, scale_colours
+from gsviewer.inspection.palette import Theme, group_colour, rgb, scale_colours
 from gsviewer.inspection.tables import Table, number
-from gsviewer.inspection.views.paths.charts import Chart, HeatMap, heat_map, sequence_chart
+from gsviewer.inspection.views.paths.charts import DISAGREEMENT, Chart, HeatMap, heat_map, sequence_chart
 from gsviewer.inspection.views.paths.sweeps import ROUTES, SEQUENCE
 from gsviewer.inspection.views.paths.view import PathsView
-from gsviewer.ui.plots import Plot
+from gsviewer.ui.views.figure import Figure
 from gsviewer.ui.views.paths.curves import CurvePlot, waits_for_forecast
 
 _REACH = 8  # pixels from a point of the curve
-_LABEL_ROOM = 12  # pixels; pyqtgraph drops a label that does not fit beside its axis
 _STRIP = 0.3  # the height of the groups' colours under the map, in rows
 
 
-class HeatMapPlot(Plot):
+class HeatMapPlot(Figure):
     def __init__(self, view: PathsView, inspector: Inspector) -> None:
         meaning = "SE(3) disagreement of each group (eq. 41), on other routes to the same horizon."
         super().__init__(inspector, "Routes by group", meaning)
         self.shown = heat_map((), ())
         self._view = view
-        self._bar: Any = None
         for signal in (view.changed, view.sweeps.changed, view.session.selection.changed):
             signal.connect(self.refresh)
 
@@ -63,24 +61,23 @@ class HeatMapPlot(Plot):
                     (255 * pixels).astype(np.uint8), axisOrder="row-major", levels=(0, 255), rect=box
                 )
             )
-        if comparison.partition in shown.routes:
+        if comparison.partition in shown.routes and not self.on_paper:
             self._outline(item, QRectF(0, shown.routes.index(comparison.partition), columns, 1), theme)
         if group in shown.groups:
             self._outline(item, QRectF(shown.groups.index(group), 0, 1, rows), theme)
         item.invertY(True)
         item.setRange(xRange=(0, columns), yRange=(0, rows + 1.5 * _STRIP), padding=0.01)
         names = [(row + 0.5, name) for row, name in enumerate(shown.names)]
-        item.getAxis("left").setTicks([names])
-        item.getAxis("left").setWidth(
-            max(self.fontMetrics().horizontalAdvance(name) for _, name in names) + 10
-        )
+        self.label_upright(item.getAxis("left"), names, "route", theme)
         labels = [(column + 0.5, str(label)) for column, label in enumerate(shown.groups)]
-        item.getAxis("bottom").setTicks([labels[:: math.ceil(26 * columns / max(self.width() - 170, 26))]])
+        room = (self.widget if self.on_paper else self).width() - 170
+        item.getAxis("bottom").setTicks([labels[:: math.ceil(26 * columns / max(room, 26))]])
         state = _state(self._view, f"the worst of {len(whole.groups):,}" * (columns < len(whole.groups)))
         item.getAxis("bottom").setLabel(escape(f"group ({state})") if state else "group", color=theme.faint)
         for side in ("left", "bottom"):
             item.getAxis(side).setStyle(tickLength=0, hideOverlappingLabels=False)
-        self._show_scale(item, top, theme)
+        shares = (0, 0.5, 1) if self.on_paper else (0, 1)
+        self.show_scale(item, [(it, number(it * top) if it else "0") for it in shares], DISAGREEMENT, theme)
         return ""
 
     def waits(self) -> bool:
@@ -123,20 +120,6 @@ class HeatMapPlot(Plot):
         outline.setPen(self.pen(theme.text, 1.5))
         item.addItem(outline)
 
-    def _show_scale(self, item: Any, top: float, theme: Theme) -> None:
-        import pyqtgraph
-
-        if self._bar is None:
-            scale = pyqtgraph.ColorMap(None, (255 * ramp()[::15]).astype(np.uint8))
-            self._bar = pyqtgraph.ColorBarItem((0, 1), 8, scale, interactive=False, colorMapMenu=False)
-            item.layout.addItem(self._bar, 2, 3)
-        self._bar.axis.setTicks([[(0.06, "0"), (0.94, number(top))]])
-        self._bar.axis.setStyle(tickLength=0)
-        self._bar.axis.setWidth(self.fontMetrics().horizontalAdvance(number(top)) + _LABEL_ROOM)
-        self._bar.axis.setTextPen(theme.faint)
-        for side in ("left", "right", "top", "bottom"):
-            self._bar.getAxis(side).setPen(theme.window)
-
 
 class SequencePlot(CurvePlot):
     def __init__(self, view: PathsView, inspector: Inspector) -> None:
@@ -154,7 +137,7 @@ class SequencePlot(CurvePlot):
         if not (samples := sweeps.samples(SEQUENCE)):
             return Chart("", empty=self._view.summary())
         worst, left = max(samples, key=lambda sample: sample.worst[1]), len(sweeps.missing(SEQUENCE))
-        state = f"{left} to go" if left else f"worst at {worst.at}: click to jump"
+        state = f"{left} to go" if left else f"worst at {worst.at}" + ": click to jump" * (not self.on_paper)
         chart = sequence_chart(samples, self._view.session.selection.value.group, theme)
         return replace(chart, state=_state(self._view, state))
 

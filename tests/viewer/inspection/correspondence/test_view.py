@@ -20,6 +20,7 @@ from gsviewer.inspection.report import Report
 from gsviewer.inspection.views.correspondence.listing import line
 from gsviewer.inspection.views.correspondence.matrix import Matrix, Ranking
 from gsviewer.inspection.views.correspondence.signs import KINDS
+from gsviewer.rendering import Lines
 
 
 @pytest.fixture
@@ -245,6 +246,34 @@ def test_back_from_another_view_the_match_stands_and_a_close_up_has_ended(inspec
     assert view.selecting.focus.value.chosen.tolist() == [row]
 
 
+def test_siblings_that_overlap_are_told_apart_in_a_close_up(start, bodies):
+    frame = bodies()[0]
+    children = frame[np.r_[0, 0:120]]
+    means, scales, ids = children.means.clone(), children.scales.clone(), children.ids.clone()
+    means[:2, 0] += means.new_tensor([-0.03, 0.03])
+    scales[:2] /= 1.6
+    ids[:2] = ids.new_tensor([900, 901])
+    view, contents = start(gsjepa.Trajectory([frame, children.replace(means=means, scales=scales, ids=ids)]))
+    view.step(1)
+    before, after = ([it for it in pane.overlays if type(it) is Lines and it.on_top] for pane in contents())
+    rims = [it.starts.reshape(2, -1, 3) for it in after if len(it.starts) > 2]
+    assert len(rims) == 1 and not any(len(it.starts) > 2 for it in before)
+    np.testing.assert_allclose(np.linalg.norm(rims[0] - means[:2, None].numpy(), axis=2), 0.125, rtol=1e-4)
+    pane = contents()[1]
+    assert np.abs(np.diff(pane.colors[pane.chosen], axis=0)).max() > 0.3
+
+
+def test_the_totals_by_group_are_exported_with_tracked_groups(start, bodies, tmp_path):
+    view, contents = start(bodies(labelled=False), at=7)
+    export = next(it for it in view.exports() if it.title == "Dustbin by group")
+    assert export.title not in [table.title for table in view.tables()]
+    export.prepare()
+    contents()
+    export.write(path := tmp_path / "totals.csv", silent)
+    assert sorted(row["Group"] for row in csv.DictReader(path.read_text().splitlines())) == ["0", "1", "2"]
+    assert [it.title for it in (*view.exports(), *view.tables())].count(export.title) == 1
+
+
 def test_a_scene_that_was_matched_is_let_go(inspect, bodies, folder):
     inspector = inspect(folder, view="correspondence")
     scene = weakref.ref(inspector.session.opened.value.scene)
@@ -259,7 +288,7 @@ def test_a_scene_that_was_matched_is_let_go(inspect, bodies, folder):
 def test_exports_hold_the_events_and_the_plan(start, tmp_path):
     scene = stress_pair()
     view, _ = start(scene, at=0)
-    for export in view.exports():
+    for export in view.exports()[:2]:
         export.write(tmp_path / f"out{export.suffix}", silent)
     expected = gsjepa.match(scene[0], scene[1])
     np.testing.assert_allclose(load_npz(tmp_path / "out.npz").toarray(), expected.plan.toarray())
