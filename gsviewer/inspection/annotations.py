@@ -27,6 +27,7 @@ _MARKS = OUTLINES | {"line": [_LINE], "arrow": [_LINE, [(0.2, -0.6), (1, 0), (0.
 _LEADER = 16  # from a caption's point to its words, up and to the side
 _ARM, _TIP = 26, 8  # of the gizmo
 _GIZMO = _ARM + _TIP + GAP  # its centre, from the lower left corner
+_AXIS_COLOURS = {axis: Color(colour).hex for axis, colour in zip("xyz", AXIS_COLORS, strict=True)}
 
 
 class Pen(Protocol):
@@ -99,7 +100,7 @@ def draw_captions(
 
 def draw_gizmo(pen: Pen, height: float, camera: Camera, theme: Theme) -> None:
     for axis, x, y in _tips(height, camera):
-        colour = Color(AXIS_COLORS["xyz".index(axis[1])]).hex
+        colour = _AXIS_COLOURS[axis[1]]
         radius = _TIP if axis[0] == "+" else _TIP / 3
         if axis[0] == "+":
             pen.line((_GIZMO, height - _GIZMO), (x, y), colour, 2)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 Rgb = tuple[float, float, float]
 
 
+@cache
 def rgb(colour: str) -> Rgb:
     red, green, blue, _ = Color(colour).rgba
     return red, green, blue

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from PySide6.QtCore import QEvent, QObject, QPoint, QPointF, Qt, QTimer
 from PySide6.QtGui import QHelpEvent, QMouseEvent, QShowEvent
-from PySide6.QtWidgets import QSizePolicy, QStackedLayout, QToolTip, QWidget
+from PySide6.QtWidgets import QGraphicsView, QSizePolicy, QStackedLayout, QToolTip, QWidget
 
 from gsviewer.inspection.inspector import Inspector
 from gsviewer.inspection.palette import Theme
@@ -49,7 +49,7 @@ class Plot(QWidget):
         PlotCursor(self)
         self._lane = inspector.session.jobs.lane("plot", cancellable=False)
         self._theme: Theme | None = None
-        self._due, self._density = 0.0, 1.0
+        self._due, self._wound, self._density = 0.0, 0.0, 1.0
         self._later = QTimer(self, singleShot=True, interval=_BEAT)
         self._later.timeout.connect(self._draw_if_shown)
         inspector.session.look.changed.connect(self.refresh)
@@ -86,7 +86,7 @@ class Plot(QWidget):
     def refresh(self) -> None:
         if self.isVisible() and not self.pending:
             self._due = time.monotonic() + _PATIENCE
-            self._later.start()
+            self._look_again()
 
     def pen(self, colour: str, width: float, dashes: tuple[int, ...] = ()) -> Any:
         """pyqtgraph's pens are cosmetic, so their widths are in device pixels."""
@@ -137,24 +137,38 @@ class Plot(QWidget):
         if self.widget is None:
             self.refresh()
 
+    def _look_again(self) -> None:
+        self._wound = time.monotonic()
+        self._later.start()
+
     def _draw_if_shown(self) -> None:
         if not (self.isVisible() and (self.widget or self.inspector.stage.exposure.value)):
             return
         session, now = self.inspector.session, time.monotonic()
         hurried = session.jobs.working or session.moving.value or self.inspector.playback.playing.value
-        if self.waits() or (hurried and now < self._due) or now < Plot._rested:
-            self._later.start()
+        # A late beat comes at the end of a long turn of the event loop, which drawing would lengthen.
+        late = now - self._wound > 2 * _BEAT / 1000 and now < self._due + 2 * _PATIENCE
+        if self.waits() or (hurried and now < self._due) or late or now < Plot._rested:
+            self._look_again()
         elif not Plot._loaded:
             if not self._lane.busy:
                 self._lane.submit(_load, self._show_loaded, self.message.setText)
         else:
-            # Making a widget and drawing each take a while, so the event loop gets a turn after either.
+            # Making a widget, drawing and painting each take a while, so each gets a turn of the event loop.
             if self.widget:
-                self.redraw(self.devicePixelRatioF())
+                self.widget.setViewportUpdateMode(QGraphicsView.ViewportUpdateMode.NoViewportUpdate)
+                try:
+                    self.redraw(self.devicePixelRatioF())
+                finally:
+                    QTimer.singleShot(_BEAT, self, self._paint)
             else:
                 self._make_widget()
-                self._later.start()
-            Plot._rested = time.monotonic() + _BEAT / 1000
+                self._look_again()
+            Plot._rested = time.monotonic() + 2 * _BEAT / 1000
+
+    def _paint(self) -> None:
+        self.widget.setViewportUpdateMode(QGraphicsView.ViewportUpdateMode.MinimalViewportUpdate)
+        self.widget.viewport().update()
 
     def _show_loaded(self, _: object) -> None:
         Plot._loaded = True

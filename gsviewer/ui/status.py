@@ -66,7 +66,9 @@ class StatusBar(QStatusBar):
         if activity:
             self.task.setText(f"{activity.task[:1].upper()}{activity.task[1:]}…")
             self.bar.setRange(0, activity.total)
+            self.bar.setUpdatesEnabled(False)  # or it would paint now, with all else that is half changed
             self.bar.setValue(activity.done)
+            self.bar.setUpdatesEnabled(True)
         else:
             self.task.setText(self._hint)
             self.bar.setRange(0, 1)  # an indefinite bar keeps animating

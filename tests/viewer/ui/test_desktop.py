@@ -9,7 +9,7 @@ import weakref
 import numpy as np
 import pytest
 from PIL import Image
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtGui import QAction, QImage
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -30,10 +30,12 @@ from gsjepa.progress import silent
 from gsviewer.inspection.choices import Options
 from gsviewer.inspection.exporting.files import view_export
 from gsviewer.inspection.headless import settled
+from gsviewer.inspection.lane import Activity
 from gsviewer.inspection.views import VIEWS
 from gsviewer.inspection.views.offers import Export
 from gsviewer.ui.export_dialog import ExportDialog
 from gsviewer.ui.launch import open_window, own_event_loop
+from gsviewer.ui.plots import Plot
 from gsviewer.ui.shortcuts import ShortcutSheet
 
 CONTROL = Qt.KeyboardModifier.ControlModifier
@@ -160,6 +162,42 @@ def test_quitting_asks_before_it_discards_a_file_that_is_being_written(opened, b
     assert window.isVisible() and "Cancel" in window.findChild(QMessageBox).defaultButton().text()
     next(it for it in window.findChild(QMessageBox).buttons() if "Quit" in it.text()).click()
     assert not window.isVisible() and not list(tmp_path.glob("out/*"))
+
+
+class Paintings(QObject):
+    def __init__(self, widget):
+        super().__init__(widget)
+        self.count = 0
+        widget.installEventFilter(self)
+
+    def eventFilter(self, watched, event):
+        self.count += event.type() == QEvent.Type.Paint
+        return False
+
+
+def test_progress_is_painted_in_a_later_turn(opened, bodies, qtbot):
+    window = opened(bodies()[0])
+    lane = window.inspector.session.jobs.lane("test")
+    lane.activity = Activity("Counting", 1, 4)
+    window.inspector.session.jobs.announce()
+    qtbot.waitUntil(window.status.bar.isVisible)
+    qtbot.wait(50)
+    paintings, lane.activity = Paintings(window.status.bar), Activity("Counting", 3, 4)
+    window.inspector.session.jobs.announce()
+    assert (window.status.bar.value(), paintings.count) == (3, 0)
+    qtbot.waitUntil(lambda: paintings.count > 0)
+
+
+def test_a_plot_that_is_drawn_again_reaches_the_screen(opened, bodies, qtbot, settle):
+    window = opened(bodies())
+    window.inspector.views["paths"].display.update(plots=True)
+    plot = next(it for it in window.findChildren(Plot) if it.isVisible())
+    qtbot.waitUntil(lambda: bool(plot.widget and plot.widget.isVisible()), timeout=30_000)
+    settle(window)
+    qtbot.wait(300)
+    paintings = Paintings(plot.widget.viewport())
+    plot.refresh()
+    qtbot.waitUntil(lambda: paintings.count > 0)
 
 
 def test_the_start_screen_offers_demos_and_recent_files(opened, bodies, folder, qtbot, settle):
