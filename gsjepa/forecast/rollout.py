@@ -82,6 +82,7 @@ class Forecast:
         encode = (
             partial(model.encode, interval=interval) if isinstance(model, Extrapolation) else model.encode
         )
+        progress("Forecasting", 0, 0)
         with torch.no_grad():
             self._start = Step(encode(self._lend(history[-model.context :])), self.source)
         self._baselines = {

@@ -3,6 +3,7 @@
 import mimetypes
 import re
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -11,7 +12,6 @@ from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from gsjepa.errors import InputError
 from gsjepa.io import SUFFIXES
-from gsjepa.progress import silent
 from gsviewer.inspection.choices import Notice
 from gsviewer.inspection.exporting.files import view_export, write
 from gsviewer.inspection.inspector import Inspector
@@ -80,7 +80,6 @@ class Files:
         session = self._inspector.session
         opened = session.opened.value
         assert opened
-        work = partial(write, export, opened, path)
 
         def done(_: object) -> None:
             self._written = path
@@ -91,20 +90,22 @@ class Files:
         def failed(problem: str) -> None:
             session.complain(f"Cancelled; {path} was not written." if problem == CANCELLED else problem)
 
-        def write_here() -> None:
+        def start() -> None:
             if session.opened.value is not opened:
-                failed(CANCELLED)
-                return
+                return failed(CANCELLED)
             try:
-                done(work(silent))
+                ready = replace(export, write=export.capture()) if export.capture else export
             except InputError as error:
-                failed(str(error))
+                return failed(str(error))
+            self._idle_lane().submit(
+                partial(write, ready, opened, path), done, failed, f"Writing {path.name}"
+            )
 
         if export.prepare:
             export.prepare()
-            session.jobs.when_idle(write_here)
+            session.jobs.when_idle(start)
         else:
-            self._idle_lane().submit(work, done, failed, f"Writing {path.name}")
+            start()
 
     def _remember(self, path: Path) -> None:
         self._idle_lane().send(partial(remember_file, path))

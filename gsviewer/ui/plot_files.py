@@ -1,7 +1,7 @@
 """A view's plots as SVG, and their numbers as CSV."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from html import escape
@@ -18,7 +18,7 @@ from gsjepa.errors import InputError
 from gsjepa.progress import Progress
 from gsviewer.inspection.exporting.files import write_csv
 from gsviewer.inspection.inspector import Inspector
-from gsviewer.inspection.views.offers import Export
+from gsviewer.inspection.views.offers import Export, Writer
 from gsviewer.ui.plots import Plot
 from gsviewer.ui.styling import APPLICATION
 from gsviewer.ui.views.figure import Figure
@@ -33,10 +33,17 @@ def plot_exports(panels: Panels) -> list[Export]:
         plot for it in panels.widgets for plot in ([it] if isinstance(it, Plot) else it.findChildren(Plot))
     ]
     return [
-        Export(plot.title, suffix, partial(write, plot), partial(_ask_for_figures, plot))
-        for suffix, write in ((".svg", _write_svg), (".csv", _write_numbers))
+        _export(plot, suffix, partial(capture, plot))
+        for suffix, capture in ((".svg", _capture_svg), (".csv", _capture_numbers))
         for plot in sorted(plots, key=lambda plot: plot.title)
     ]
+
+
+def _export(plot: Plot, suffix: str, capture: Callable[[], Writer]) -> Export:
+    def write(path: Path, progress: Progress) -> None:
+        capture()(path, progress)
+
+    return Export(plot.title, suffix, write, partial(_ask_for_figures, plot), capture)
 
 
 def unseen_panels(inspector: Inspector) -> Panels:
@@ -57,12 +64,12 @@ def _ask_for_figures(plot: Plot) -> None:
         jobs.when_idle(plot.redraw)
 
 
-def _write_numbers(plot: Plot, path: Path, progress: Progress) -> None:
+def _capture_numbers(plot: Plot) -> Writer:
     _check_drawn(plot)
-    write_csv(plot.table(), path, progress)
+    return partial(write_csv, plot.table())
 
 
-def _write_svg(plot: Plot, path: Path, progress: Progress) -> None:
+def _capture_svg(plot: Plot) -> Writer:
     from PySide6.QtSvg import QSvgGenerator
 
     _check_drawn(plot)
@@ -82,8 +89,12 @@ def _write_svg(plot: Plot, path: Path, progress: Progress) -> None:
         view.render(painter)
         for item in items:
             item.setExportMode(False)
+    return partial(_write_bytes, bytes(buffer.data().data()))
+
+
+def _write_bytes(contents: bytes, path: Path, progress: Progress) -> None:
     with atomic_write(path) as temporary:
-        temporary.write_bytes(buffer.data().data())
+        temporary.write_bytes(contents)
 
 
 @contextmanager
@@ -93,7 +104,9 @@ def _on_its_own(plot: Plot) -> Iterator[Any]:
     assert isinstance(pages, QStackedLayout)
     view.resize(_SIZE)
     try:
-        _draw(plot, on_paper=True)
+        if isinstance(plot, Figure):
+            plot.on_paper = True
+            plot.redraw()
         view.setParent(None)
         view.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
         view.getPlotItem().setTitle(escape(plot.title), color=plot.inspector.session.look.value.theme.text)
@@ -110,13 +123,9 @@ def _on_its_own(plot: Plot) -> Iterator[Any]:
         view.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen, False)
         pages.addWidget(view)
         pages.setCurrentWidget(view)
-        _draw(plot, on_paper=False)
-
-
-def _draw(plot: Plot, *, on_paper: bool) -> None:
-    if isinstance(plot, Figure):
-        plot.on_paper = on_paper
-        plot.redraw()
+        if isinstance(plot, Figure):
+            plot.on_paper = False
+            plot.refresh()
 
 
 def _check_drawn(plot: Plot) -> None:

@@ -9,6 +9,8 @@ from gsviewer.inspection.demo import Demo
 
 __all__ = ["Command", "Demo", "Export"]
 
+Writer = Callable[[Path, Progress], object]
+
 
 @dataclass(frozen=True)
 class Command:
@@ -25,6 +27,8 @@ class Export:
 
     title: str  # such as "Events"
     suffix: str  # such as ".csv"
-    write: Callable[[Path, Progress], object]  # atomically
-    # Of a widget: starts the work that it needs. `write` then runs on the GUI thread, once all work is done.
+    write: Writer  # atomically
+    # Of a widget. `prepare` starts the work that it needs. Once all work is done, `capture` reads the widget
+    # on the GUI thread and gives the `write` for any thread; its own `write` does both on the GUI thread.
     prepare: Callable[[], object] | None = None
+    capture: Callable[[], Writer] | None = None
