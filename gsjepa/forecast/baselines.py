@@ -9,6 +9,7 @@ from torch import Tensor
 from gsjepa.forecast.groups import Groups
 from gsjepa.forecast.protocol import Step
 from gsjepa.scene import Gaussians, Trajectory
+from gsjepa.scene.timing import median_interval
 from gsjepa.tracking.paths import known_means
 
 _TIMED = 8  # frames
@@ -57,7 +58,7 @@ BASELINES = {
 
 def usual_interval(times: Tensor) -> float:
     """How long a coming step is taken to last, as the default model takes it."""
-    return float(times[-_TIMED:].diff().median()) if len(times) > 1 else 1.0
+    return median_interval(times[-_TIMED:].numpy()) if len(times) > 1 else 1.0
 
 
 def _complete_means(history: Trajectory) -> list[Tensor]:

@@ -106,9 +106,8 @@ class Forecast:
     def motions(self, partition: Iterable[int], progress: Progress = silent) -> tuple[Tensor, Tensor]:
         """Each group's direct and composed motion (M, 4, 4) at the route's end. No truth is read."""
         route = checked_partition(partition)
-        return self._motion(self._last_leg((sum(route),), progress)), self._motion(
-            self._last_leg(route, progress)
-        )
+        direct, composed = self._last_leg((sum(route),), progress), self._last_leg(route, progress)
+        return self._motion(direct), self._motion(composed)
 
     def _last_leg(self, route: Partition, progress: Progress) -> _Leg:
         return next(leg for leg in self._legs(route, progress) if leg.route == route)

@@ -118,13 +118,12 @@ class _Replay:
 
 def _context_frames(frames: Trajectory, source: Gaussians, at: int) -> int:
     """How many frames a rollout that was saved with its context has before the first forecast."""
+    centres = np.sort(known_means(source), axis=0)  # since the rows may come in another order
 
     def is_source(frame: Gaussians) -> bool:
         if len(frame) != len(source):
             return False
-        # Sorted, since the rows may come in another order.
-        ours, theirs = (np.sort(known_means(each), axis=0) for each in (frame, source))
-        return np.allclose(ours, theirs, rtol=2e-7, atol=0, equal_nan=True)
+        return np.allclose(np.sort(known_means(frame), axis=0), centres, rtol=2e-7, atol=0, equal_nan=True)
 
     for place in range(min(len(frames) - 1, at + 1, _MOST_CONTEXT)):
         if is_source(frames[place]):

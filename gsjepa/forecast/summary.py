@@ -28,7 +28,7 @@ def summary(comparison: Comparison) -> dict[str, Any]:
     return {
         "at": end.at,
         "partition": list(end.partition),
-        "verdict": verdict(end, routes),
+        "verdict": verdict(end),
         **_figures(end, routes),
         "groups": [{name: _known(value) for name, value in zip(columns, row, strict=True)} for row in rows],
         "steps": [_figures(step, routes) for step in end.steps],

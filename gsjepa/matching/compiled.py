@@ -3,12 +3,10 @@
 from pathlib import Path
 from typing import Any
 
-import numba
 import numpy as np
 
-from gsjepa.compiled import cached_kernels
+from gsjepa.compiled import cached_kernels, njit
 
-njit: Any = numba.njit  # its stubs leave out most options
 _SHARED = {"fastmath": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 _SOURCES = [path for path in Path(__file__).parent.glob("*.py") if b"compiled import" in path.read_bytes()]
 

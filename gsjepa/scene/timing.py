@@ -7,13 +7,17 @@ from numpy.typing import NDArray
 _EVEN = 0.02
 
 
+def median_interval(times: NDArray) -> float:
+    """Between two or more times. Of two middle intervals it is the shorter, and so one that occurred."""
+    return float(np.sort(np.diff(times))[(len(times) - 2) // 2])
+
+
 def even_steps(times: NDArray) -> tuple[float, NDArray | None]:
     """The median interval of T times, and a matrix (K, T - 1) that turns their steps into ones that long.
 
     Steps run oldest first, and the K <= T - 1 even ones end at the last time. None if they are even already.
     """
-    intervals = np.diff(times)
-    interval = float(np.sort(intervals)[(len(intervals) - 1) // 2])
+    intervals, interval = np.diff(times), median_interval(times)
     if np.abs(intervals / interval - 1).max() < _EVEN:
         return interval, None
     from scipy.interpolate import CubicSpline  # slow to load, and most scenes are evenly timed

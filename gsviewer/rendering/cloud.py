@@ -40,9 +40,7 @@ class View(NamedTuple):
     width: int
     height: int
     near: float
-    frame: tuple[
-        float, float, float, float
-    ]  # left, top, right and bottom of the whole picture, in these pixels
+    frame: tuple[float, float, float, float]  # the whole picture's left, top, right and bottom
 
 
 def to_cloud(g: Gaussians, look: Look, camera: Camera) -> Cloud:

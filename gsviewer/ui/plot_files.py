@@ -1,7 +1,7 @@
 """A view's plots as SVG, and their numbers as CSV."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from html import escape
@@ -33,17 +33,10 @@ def plot_exports(panels: Panels) -> list[Export]:
         plot for it in panels.widgets for plot in ([it] if isinstance(it, Plot) else it.findChildren(Plot))
     ]
     return [
-        _export(plot, suffix, partial(capture, plot))
+        Export.deferred(plot.title, suffix, partial(_ask_for_figures, plot), partial(capture, plot))
         for suffix, capture in ((".svg", _capture_svg), (".csv", _capture_numbers))
         for plot in sorted(plots, key=lambda plot: plot.title)
     ]
-
-
-def _export(plot: Plot, suffix: str, capture: Callable[[], Writer]) -> Export:
-    def write(path: Path, progress: Progress) -> None:
-        capture()(path, progress)
-
-    return Export(plot.title, suffix, write, partial(_ask_for_figures, plot), capture)
 
 
 def unseen_panels(inspector: Inspector) -> Panels:

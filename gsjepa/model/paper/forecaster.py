@@ -19,6 +19,7 @@ from gsjepa.model.paper.state import State
 from gsjepa.model.window import Layout, on_device
 from gsjepa.scene import Gaussians, Trajectory
 from gsjepa.scene.arrays import as_numpy
+from gsjepa.scene.timing import median_interval
 
 if TYPE_CHECKING:
     from gsjepa.model.paper.network import PaperNetwork
@@ -79,7 +80,7 @@ class PaperForecaster:
         looks = on_device(torch.cat([frames[0].opacities[:, None], frames[0].colors], 1), self.device)
         state = self.network.encoder.encode(layout, features, looks, torch.ones_like(looks[:, :1]))
         return Rollout(
-            state, groups, rows, layout, float(history.times[-1]), float(history.times.diff().median())
+            state, groups, rows, layout, float(history.times[-1]), median_interval(history.times.numpy())
         )
 
     @torch.no_grad()

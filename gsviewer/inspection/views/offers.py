@@ -28,7 +28,15 @@ class Export:
     title: str  # such as "Events"
     suffix: str  # such as ".csv"
     write: Writer  # atomically
-    # Of a widget. `prepare` starts the work that it needs. Once all work is done, `capture` reads the widget
-    # on the GUI thread and gives the `write` for any thread; its own `write` does both on the GUI thread.
     prepare: Callable[[], object] | None = None
     capture: Callable[[], Writer] | None = None
+
+    @classmethod
+    def deferred(
+        cls, title: str, suffix: str, prepare: Callable[[], object], capture: Callable[[], Writer]
+    ) -> "Export":
+        """Of what is not there yet. `prepare` starts the work that it needs.
+
+        Once all work is done, `capture` reads it on the GUI thread, and gives a `write` for any thread.
+        """
+        return cls(title, suffix, lambda path, progress: capture()(path, progress), prepare, capture)

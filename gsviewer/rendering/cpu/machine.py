@@ -4,13 +4,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import numba
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from gsjepa.compiled import cached_kernels
+from gsjepa.compiled import cached_kernels, njit
 
 Pointer = Any  # indexed like an array, with no bounds and no wrap-around
 
@@ -25,8 +24,7 @@ _HERE = Path(__file__).parent
 _SOURCES = [*_HERE.glob("[!.]*.py"), _HERE.parent / "cloud.py", _HERE.parent / "strokes.py"]
 
 kernel = cached_kernels(_SOURCES, **_OPTIONS)
-_njit: Any = numba.njit  # its stubs leave out most options
-inlined: Callable[..., Any] = _njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
+inlined: Callable[..., Any] = njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
 instruction: Callable[..., Any] = intrinsic
 
 INT32 = ir.IntType(32)

@@ -1,15 +1,13 @@
 """What the view gives the rest of the window: its keys, its files and its entry on the start screen."""
 
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gsjepa.progress import Progress
 from gsviewer.inspection.views.correspondence.choices import DUSTBIN, LAYOUTS, Stress
 from gsviewer.inspection.views.correspondence.findings import Findings
 from gsviewer.inspection.views.correspondence.states import stress_scene
 from gsviewer.inspection.views.correspondence.tables import DUSTBIN_TOTALS, dustbin_table
-from gsviewer.inspection.views.offers import Command, Demo, Export
+from gsviewer.inspection.views.offers import Command, Demo, Export, Writer
 
 if TYPE_CHECKING:
     from gsviewer.inspection.views.correspondence.view import CorrespondenceView
@@ -43,11 +41,11 @@ def exports(view: "CorrespondenceView", findings: Findings) -> tuple[Export, ...
     from gsjepa.matching.export import write_events, write_plan
     from gsviewer.inspection.exporting.files import write_csv
 
-    def write_totals(path: Path, progress: Progress) -> None:
-        write_csv(dustbin_table(view.findings or findings), path, progress)
+    def capture_totals() -> Writer:
+        return partial(write_csv, dustbin_table(view.findings or findings))
 
     # Once there are groups, this is one of the view's tables.
-    totals = Export(DUSTBIN_TOTALS, ".csv", write_totals, view.pursuit.find_groups)
+    totals = Export.deferred(DUSTBIN_TOTALS, ".csv", view.pursuit.find_groups, capture_totals)
     return (
         Export("Events", ".csv", lambda path, progress: write_events(findings.match, path)),
         Export("Sparse plan", ".npz", lambda path, progress: write_plan(findings.match, path)),
